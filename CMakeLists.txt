@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(heed VERSION 1.0.0 LANGUAGES CXX
+        DESCRIPTION "A deep-learning framework from scratch, and a course on the Transformer")
+
+set(HEED_MARCH native CACHE STRING "The processor to compile for (-march); empty for the compiler's default")
+set(HEED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(HEED_WERROR "Treat warnings as errors" OFF)
+option(HEED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_BUILD_EXAMPLES "Build the lessons' programs and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(cmake/Targets.cmake)
+
+# What a program links to: every library folder.
+add_library(heed INTERFACE)
+add_library(heed::heed ALIAS heed)
+
+foreach(folder tensor autograd nn optim text seq2seq viz cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(HEED_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(HEED_BUILD_EXAMPLES)
+  foreach(folder examples bench)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endif()

@@ -1,0 +1,29 @@
+# heed_configure(TARGET): our own warnings and sanitizers. They are private to the target, so none
+# reaches a project that uses heed.
+function(heed_configure target)
+  # Options are aggregates set by name, so a field left out is the intended use.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  if(HEED_WERROR)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+  if(HEED_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${HEED_SANITIZE} -fno-sanitize-recover=all
+                                             -fno-omit-frame-pointer)
+    target_link_options(${target} PUBLIC -fsanitize=${HEED_SANITIZE})
+  endif()
+endfunction()
+
+# heed_add_library(NAME [USES folder...]): the sources of this folder as the target heed_NAME.
+# Headers in its detail/ and kernels/ are not installed; all others are the public API.
+function(heed_add_library name)
+  cmake_parse_arguments(ARG "" "" USES ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(heed_${name} STATIC ${sources})
+  heed_configure(heed_${name})
+  set_target_properties(heed_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(heed_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  list(TRANSFORM ARG_USES PREPEND heed_)
+  target_link_libraries(heed_${name} PUBLIC ${ARG_USES})
+  target_link_libraries(heed INTERFACE heed_${name})
+endfunction()

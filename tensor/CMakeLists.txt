@@ -1,0 +1,16 @@
+heed_add_library(tensor)
+target_link_libraries(heed_tensor PUBLIC fmt::fmt Threads::Threads
+                                  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# Only this folder holds vector instructions, so only it is compiled for a chosen processor.
+if(HEED_MARCH)
+  target_compile_options(heed_tensor PRIVATE -march=${HEED_MARCH})
+endif()
+# a * b + c may become one instruction, and sqrt need not set errno. Neither reorders a sum.
+target_compile_options(heed_tensor PRIVATE -ffp-contract=fast -fno-math-errno)
+
+# The kernels stay optimised in a debug build: one steps through a model, not through its matmul.
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cpp)
+if(NOT HEED_SANITIZE)
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3)
+endif()

@@ -1,0 +1,102 @@
+#include "tensor/detail/files.hpp"
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "tensor/error.hpp"
+
+namespace heed::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An open file. Its errors say "cannot <verb> <name>: <reason>".
+class OpenFile {
+ public:
+  OpenFile(const fs::path& path, int flags, std::string_view verb, const fs::path& name)
+      : failure_(fmt::format("cannot {} {}", verb, name.string())),
+        descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    if (descriptor_ < 0) fail();
+  }
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile() { close(descriptor_); }
+
+  /// Appends the next bytes, and says whether there were any.
+  bool read_into(std::string& bytes) const {
+    std::array<char, 1 << 16> buffer;
+    ssize_t count = 0;
+    while ((count = read(descriptor_, buffer.data(), buffer.size())) < 0) {
+      if (errno != EINTR) fail();
+    }
+    bytes.append(buffer.data(), count);
+    return count > 0;
+  }
+
+  void write_all(std::string_view bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
+      if (count < 0 && errno != EINTR) fail();
+      if (count > 0) bytes.remove_prefix(count);
+    }
+  }
+
+  void sync() const {
+    if (fsync(descriptor_) != 0 && errno != EINVAL) fail();  // EINVAL: this kind of file cannot
+  }
+
+  [[noreturn]] void fail() const {
+    throw Error("{}: {}", failure_, std::generic_category().message(errno));
+  }
+
+ private:
+  std::string failure_;
+  int descriptor_;
+};
+
+}  // namespace
+
+std::string read_file(const fs::path& file, std::size_t max_bytes) {
+  const OpenFile input(file, O_RDONLY, "read", file);
+  std::error_code no_size;  // a pipe has none
+  const std::uintmax_t size = fs::file_size(file, no_size);
+  std::string bytes;
+  if (no_size || size <= max_bytes) {
+    if (!no_size) bytes.reserve(size);
+    while (bytes.size() <= max_bytes) {
+      if (!input.read_into(bytes)) return bytes;
+    }
+  }
+  throw Error("{} is larger than the limit of {} bytes", file.string(), max_bytes);
+}
+
+void write_file(const fs::path& file, std::string_view bytes) {
+  std::error_code ignored;
+  if (fs::exists(file, ignored) && !fs::is_regular_file(file, ignored)) {
+    OpenFile(file, O_WRONLY, "write", file).write_all(bytes);
+    return;
+  }
+  const fs::path linked = fs::canonical(file, ignored);  // a symbolic link stays one
+  const fs::path target = linked.empty() ? file : linked;
+  const fs::path partial = target.string() + ".partial";
+  try {
+    const OpenFile output(partial, O_WRONLY | O_CREAT | O_TRUNC, "write", file);
+    output.write_all(bytes);
+    output.sync();
+    if (rename(partial.c_str(), target.c_str()) != 0) output.fail();
+  } catch (const Error&) {
+    fs::remove(partial, ignored);
+    throw;
+  }
+  sync_folder(target.has_parent_path() ? target.parent_path() : ".");
+}
+
+void sync_folder(const fs::path& folder) {
+  OpenFile(folder, O_RDONLY | O_DIRECTORY, "sync", folder).sync();
+}
+
+}  // namespace heed::detail

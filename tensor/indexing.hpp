@@ -1,0 +1,33 @@
+// Picking elements out of tensors, and joining tensors. Indices are int32 tensors.
+#pragma once
+
+#include <vector>
+
+#include "tensor/tensor.hpp"
+
+namespace heed {
+
+/// Joins tensors along an axis that they have.
+Tensor cat(const std::vector<Tensor>& parts, int axis = 0);
+/// Joins tensors of one shape along a new axis.
+Tensor stack(const std::vector<Tensor>& parts, int axis = 0);
+
+/// Whole slices, listed by a 1-D index. For axis 0: out[i] = x[index[i]].
+Tensor index_select(const Tensor& x, int axis, const Tensor& index);
+/// Its reverse. For axis 0: a copy of x with out[index[i]] += source[i].
+Tensor index_add(const Tensor& x, int axis, const Tensor& index, const Tensor& source);
+
+/// Single elements. For a matrix and axis 1: out[i][j] = x[i][index[i][j]].
+/// Along every other axis, the index is as long as x.
+Tensor gather(const Tensor& x, int axis, const Tensor& index);
+/// Its reverse. For a matrix and axis 1: a copy of x with out[i][index[i][j]] += source[i][j].
+Tensor scatter_add(const Tensor& x, int axis, const Tensor& index, const Tensor& source);
+
+struct TopK {
+  Tensor values;
+  Tensor indices;
+};
+/// The k largest values along an axis, largest first. In a tie the earlier position comes first.
+TopK topk(const Tensor& x, Index k, int axis = -1);
+
+}  // namespace heed

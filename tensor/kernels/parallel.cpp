@@ -1,0 +1,206 @@
+#include "tensor/kernels/parallel.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include <pthread.h>
+#include <sched.h>
+
+#include "tensor/kernels/processor.hpp"
+#include "tensor/threads.hpp"
+
+namespace heed::kernels {
+namespace {
+
+using Task = std::function<void(Index)>;
+
+thread_local bool inside_task = false;
+
+/// Spins until `ready`, for at most the usual gap between two operations of a model. It keeps
+/// offering the core to other programs, so that waiting takes nothing from them.
+template <class Ready>
+bool spin_until(const Ready& ready) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
+  do {
+    for (int spin = 0; spin < 64; ++spin) {
+      if (ready()) return true;
+      pause_briefly();
+    }
+    std::this_thread::yield();
+  } while (std::chrono::steady_clock::now() < deadline);
+  return false;
+}
+
+/// Threads that help the caller. A task belongs to whoever claims it first, so the caller never
+/// waits for a worker that the system has not scheduled: it does that worker's share itself.
+class Pool {
+ public:
+  explicit Pool(int threads) : threads_(threads) {
+    try {
+      while (std::ssize(workers_) < threads - 1) workers_.emplace_back([this] { serve(); });
+    } catch (const std::system_error&) {
+      return;  // the system gives no more threads; those that started do all the work
+    }
+  }
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool() {
+    stopping_ = true;
+    wake();
+    for (std::thread& worker : workers_) worker.join();
+  }
+
+  int threads() const { return threads_; }
+
+  void run(Index count, const Task& task) {
+    task_ = &task;
+    count_ = count;
+    unfinished_ = count;
+    unclaimed_ = count - 1;  // task 0 is the caller's, so its data stays in this core's cache
+    wake();
+    perform(0);
+    claim_tasks();
+    wait_until([this] { return unfinished_ == 0; });
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+ private:
+  void serve() {
+    inside_task = true;
+    const FlushDenormals flush;
+    while (!stopping_) {
+      wait_until([this] { return unclaimed_ > 0 || stopping_; });
+      claim_tasks();
+    }
+  }
+
+  void claim_tasks() {
+    for (Index left = unclaimed_; left > 0; left = unclaimed_) {
+      if (unclaimed_.compare_exchange_weak(left, left - 1)) perform(count_ - left);
+    }
+  }
+
+  void perform(Index number) {
+    try {
+      (*task_)(number);
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (!failure_ || number < failed_task_) {  // the first in order, as with one thread
+        failure_ = std::current_exception();
+        failed_task_ = number;
+      }
+    }
+    if (--unfinished_ == 0) wake();
+  }
+
+  template <class Ready>
+  void wait_until(const Ready& ready) {
+    if (spin_until(ready)) return;
+    std::unique_lock lock(mutex_);
+    ++sleepers_;
+    changed_.wait(lock, ready);
+    --sleepers_;
+  }
+
+  void wake() {
+    if (sleepers_ == 0) return;
+    const std::lock_guard lock(mutex_);
+    changed_.notify_all();
+  }
+
+  int threads_;
+  const Task* task_ = nullptr;
+  Index count_ = 0;
+  std::atomic<Index> unclaimed_ = 0;
+  std::atomic<Index> unfinished_ = 0;
+  std::atomic<int> sleepers_ = 0;
+  std::atomic<bool> stopping_ = false;
+  std::exception_ptr failure_;
+  Index failed_task_ = 0;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<std::thread> workers_;
+};
+
+int usable_processors() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+std::atomic<int>& thread_count() {
+  static std::atomic<int> count = usable_processors();
+  return count;
+}
+
+/// Held by the thread whose tasks the pool is running.
+std::mutex pool_mutex;
+
+Pool& pool() {
+  // Never destroyed: its threads may be needed by other objects' destructors. A child of fork() has
+  // none of those threads, so it starts a pool of its own.
+  static Pool* current = nullptr;
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+  if (current == nullptr || current->threads() != thread_count()) {
+    delete std::exchange(current, nullptr);
+    current = new Pool(thread_count());
+  }
+  return *current;
+}
+
+/// Marks this thread as running tasks.
+class InsideTask {
+ public:
+  InsideTask() { inside_task = true; }
+  InsideTask(const InsideTask&) = delete;
+  InsideTask& operator=(const InsideTask&) = delete;
+  ~InsideTask() { inside_task = false; }
+};
+
+}  // namespace
+
+int available_threads() { return inside_task ? 1 : get_num_threads(); }
+
+void parallel_tasks(Index count, const Task& task) {
+  const FlushDenormals flush;
+  if (count > 1 && available_threads() > 1) {
+    if (const std::unique_lock lock(pool_mutex, std::try_to_lock); lock) {
+      const InsideTask inside;
+      pool().run(count, task);
+      return;
+    }
+  }
+  for (Index number = 0; number < count; ++number) task(number);
+}
+
+void parallel_for(Index count, Index grain, const std::function<void(Index, Index)>& body) {
+  const Index grains = (count + grain - 1) / grain;
+  const Index ranges = std::min<Index>(grains, available_threads());
+  const auto cut = [&](Index range) { return std::min(count, grains * range / ranges * grain); };
+  parallel_tasks(ranges, [&](Index range) { body(cut(range), cut(range + 1)); });
+}
+
+}  // namespace heed::kernels
+
+namespace heed {
+
+void set_num_threads(int count) {
+  constexpr int most = 1024;
+  if (count < 1 || count > most) {
+    throw Error("set_num_threads: got {}, but the count must be from 1 to {}", count, most);
+  }
+  kernels::thread_count() = count;
+}
+
+int get_num_threads() { return kernels::thread_count(); }
+
+}  // namespace heed

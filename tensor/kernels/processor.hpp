@@ -1,0 +1,42 @@
+// The two things that must be said to each kind of processor in its own words.
+#pragma once
+
+#include <cstdint>
+
+namespace heed::kernels {
+
+#if defined(__x86_64__)
+inline void pause_briefly() { __builtin_ia32_pause(); }
+inline std::uint64_t float_mode() { return __builtin_ia32_stmxcsr(); }
+inline void set_float_mode(std::uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
+inline constexpr std::uint64_t flush_to_zero = 0x8040;  // MXCSR's FTZ and DAZ bits
+#elif defined(__aarch64__)
+inline void pause_briefly() { asm volatile("yield"); }
+inline std::uint64_t float_mode() {
+  std::uint64_t mode = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(mode));
+  return mode;
+}
+inline void set_float_mode(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+inline constexpr std::uint64_t flush_to_zero = 1 << 24;  // FPCR's FZ bit
+#else
+inline void pause_briefly() {}
+inline std::uint64_t float_mode() { return 0; }
+inline void set_float_mode(std::uint64_t /*mode*/) {}
+inline constexpr std::uint64_t flush_to_zero = 0;
+#endif
+
+/// While it lives, this thread takes denormal numbers (below 1e-38 in float32) for 0. Gradients and
+/// Adam's averages decay into that range, where many processors are tens of times slower.
+class FlushDenormals {
+ public:
+  FlushDenormals() { set_float_mode(before_ | flush_to_zero); }
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+  ~FlushDenormals() { set_float_mode(before_); }
+
+ private:
+  std::uint64_t before_ = float_mode();
+};
+
+}  // namespace heed::kernels

@@ -1,0 +1,119 @@
+// The n-dimensional array that everything else is made of.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tensor/error.hpp"
+
+namespace heed {
+
+/// A size, or a position along an axis.
+using Index = std::int64_t;
+
+/// The size of each axis. A single number has the shape {}.
+using Shape = std::vector<Index>;
+
+enum class DType { float32, float64, int32, boolean };
+
+namespace detail {
+class Storage;
+struct TensorAccess;
+}  // namespace detail
+
+/// A handle to numbers in memory. Element (i, j, …) lies at offset + i·strides[0] + j·strides[1] + …
+/// Copying a Tensor copies the handle, not the numbers; clone() copies the numbers.
+///
+/// Wherever an axis is asked for, -1 means the last, -2 the one before it, and so on.
+class Tensor {
+ public:
+  /// No tensor at all, as for a gradient not yet computed.
+  Tensor() = default;
+  bool defined() const { return storage_ != nullptr; }
+
+  DType dtype() const { return dtype_; }
+  const Shape& shape() const { return shape_; }
+  /// How many elements apart two neighbours along each axis lie.
+  const Shape& strides() const { return strides_; }
+  /// The number of axes.
+  int dim() const { return static_cast<int>(shape_.size()); }
+  Index size(int axis) const;
+  /// The number of elements.
+  Index numel() const;
+  /// Whether the elements lie row after row, with no gaps.
+  bool is_contiguous() const;
+
+  /// The value of a tensor that has one element.
+  double item() const;
+  /// One element, as in `matrix.at({row, column})`.
+  double at(const std::vector<Index>& index) const;
+  /// All elements, row after row.
+  std::vector<double> to_vector() const;
+  /// The same for an int32 or boolean tensor.
+  std::vector<int> to_ints() const;
+
+  /// A contiguous copy.
+  Tensor clone() const;
+  /// This tensor if it is contiguous, or else a copy that is.
+  Tensor contiguous() const;
+  /// This tensor if it has that dtype, or else a converted copy.
+  Tensor to(DType dtype) const;
+
+  // Only the functions whose names end in _ write in place. Every view of the same storage sees
+  // the change, and the storage's version rises, which is how autograd notices.
+
+  /// `source` is broadcast to this shape and converted to this dtype.
+  void copy_(const Tensor& source);
+  void fill_(double value);
+  void set_(const std::vector<Index>& index, double value);
+  /// this += alpha · other
+  void add_(const Tensor& other, double alpha = 1);
+  void mul_(double factor);
+  std::uint64_t version() const;
+
+ private:
+  friend struct detail::TensorAccess;
+
+  std::shared_ptr<detail::Storage> storage_;
+  Shape shape_;
+  Shape strides_;
+  Index offset_ = 0;
+  DType dtype_ = DType::float32;
+};
+
+/// "float32", "float64", "int32" or "bool".
+std::string_view to_string(DType dtype);
+
+/// The values in nested brackets, with `precision` decimals. The middle of a long axis is left out.
+std::string to_string(const Tensor& tensor, int precision = 4);
+
+}  // namespace heed
+
+template <>
+struct fmt::formatter<heed::DType> : fmt::formatter<fmt::string_view> {
+  auto format(heed::DType dtype, format_context& context) const {
+    return formatter<fmt::string_view>::format(heed::to_string(dtype), context);
+  }
+};
+
+/// fmt::print("{}", tensor) shows four decimals, and fmt::print("{:.2}", tensor) two.
+template <>
+struct fmt::formatter<heed::Tensor> {
+  constexpr auto parse(format_parse_context& context) {
+    const auto* next = context.begin();
+    if (next == context.end() || *next != '.') return next;
+    precision = 0;
+    for (++next; next != context.end() && *next >= '0' && *next <= '9'; ++next) {
+      precision = 10 * precision + (*next - '0');
+    }
+    return next != context.end() && *next == 'f' ? next + 1 : next;
+  }
+  auto format(const heed::Tensor& tensor, format_context& context) const {
+    return fmt::format_to(context.out(), "{}", heed::to_string(tensor, precision));
+  }
+
+  int precision = 4;
+};

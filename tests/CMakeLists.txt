@@ -1,0 +1,30 @@
+find_package(doctest REQUIRED)
+
+add_library(heed_test_main OBJECT main.cpp)
+heed_configure(heed_test_main)
+target_link_libraries(heed_test_main PUBLIC doctest::doctest)
+target_compile_definitions(heed_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+                           HEED_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+
+# heed_add_tests(FOLDER LIBRARY...): the program test_FOLDER, and a CTest test for each of its files.
+function(heed_add_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(test_${folder} ${sources})
+  heed_configure(test_${folder})
+  target_link_libraries(test_${folder} PRIVATE heed_test_main ${ARGN})
+  # A test's own code runs once: optimising it would cost more time than it saves.
+  target_compile_options(test_${folder} PRIVATE -O0)
+  list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
+  foreach(source ${sources})
+    cmake_path(GET source STEM stem)
+    add_test(NAME ${folder}/${stem} COMMAND test_${folder} --source-file=*/${stem}.cpp)
+    set_tests_properties(${folder}/${stem} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  endforeach()
+endfunction()
+
+foreach(folder tensor autograd nn optim text seq2seq viz)
+  heed_add_tests(${folder} heed_${folder} nlohmann_json::nlohmann_json)
+endforeach()
