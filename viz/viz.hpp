@@ -1,0 +1,8 @@
+// Every kind of picture.
+#pragma once
+
+#include "viz/charts.hpp"
+#include "viz/diagram.hpp"
+#include "viz/figure.hpp"
+#include "viz/heat_map.hpp"
+#include "viz/text.hpp"
