@@ -1,0 +1,71 @@
+// Lines of text from people's files: UTF-8 or UTF-16, ended by LF, CRLF or CR.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tensor/tensor.hpp"
+
+namespace heed::text {
+
+namespace detail {
+class LineSplitter;
+}
+
+inline constexpr std::size_t max_line_bytes = 1 << 20;
+
+/// Drops byte order marks and white space at both ends, and composes accents (NFC). Text that is
+/// not UTF-8 is an Error.
+std::string clean_line(std::string_view text);
+
+/// Any bytes as one line of valid UTF-8: line breaks of every kind, tabs and other control
+/// characters become spaces, and bytes that are not UTF-8 become U+FFFD.
+std::string one_line(std::string_view bytes);
+
+struct LineOptions {
+  /// Change nothing: the input is UTF-8, only LF ends a line, and lines are not cleaned.
+  bool raw = false;
+};
+
+/// Every line of a file, cleaned, the empty ones too. The first bad line is an Error.
+std::vector<std::string> read_lines(const std::filesystem::path& file,
+                                    const LineOptions& options = {});
+
+struct Line {
+  Index number = 0;  ///< from 1
+  std::string text;  ///< empty if the line was refused
+  /// Empty, or why it was refused: "standard input, line 3: …", with the remedy.
+  std::string problem;
+};
+
+/// Reads lines as they arrive, in bounded memory. A bad line is reported, and reading goes on.
+class LineReader {
+ public:
+  /// Reads standard input.
+  explicit LineReader(const LineOptions& options = {});
+  /// Reads an open file descriptor, and leaves it open. `name` is for messages.
+  LineReader(int descriptor, std::string name, const LineOptions& options = {});
+  LineReader(const LineReader&) = delete;
+  LineReader& operator=(const LineReader&) = delete;
+  ~LineReader();
+
+  /// Waits for the next line; nothing at the end of the input. An input that is not text at all,
+  /// such as a compressed file, is an Error.
+  std::optional<Line> next();
+
+  /// Whether next() would return without waiting.
+  bool ready();
+
+ private:
+  void read_more();
+
+  int descriptor_;
+  std::unique_ptr<detail::LineSplitter> splitter_;
+};
+
+}  // namespace heed::text
