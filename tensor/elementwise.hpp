@@ -1,5 +1,5 @@
-// Operations on each element. Two tensors are broadcast to one shape and must share a dtype; a plain
-// number takes the dtype of the tensor beside it.
+// Operations on each element. Two tensors are broadcast to one shape and must share a dtype; a
+// plain number takes the dtype of the tensor beside it.
 #pragma once
 
 #include "tensor/tensor.hpp"

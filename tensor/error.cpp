@@ -9,7 +9,8 @@ thread_local std::string_view current_path;
 
 Error::Error(const std::string& message)
     : std::runtime_error(current_path.empty() ? message
-                                              : fmt::format("{}\n  in {}", message, current_path)) {}
+                                              : fmt::format("{}\n  in {}", message, current_path)) {
+}
 
 Scope::Scope(std::string_view path) : outer_(std::exchange(current_path, path)) {}
 

@@ -1,6 +1,7 @@
 // Picking elements out of tensors, and joining tensors. Indices are int32 tensors.
 #pragma once
 
+#include <initializer_list>
 #include <vector>
 
 #include "tensor/tensor.hpp"
@@ -11,6 +12,14 @@ namespace heed {
 Tensor cat(const std::vector<Tensor>& parts, int axis = 0);
 /// Joins tensors of one shape along a new axis.
 Tensor stack(const std::vector<Tensor>& parts, int axis = 0);
+
+// Without these, cat({a, b}) could also mean the one for Variables.
+inline Tensor cat(std::initializer_list<Tensor> parts, int axis = 0) {
+  return cat(std::vector(parts), axis);
+}
+inline Tensor stack(std::initializer_list<Tensor> parts, int axis = 0) {
+  return stack(std::vector(parts), axis);
+}
 
 /// Whole slices, listed by a 1-D index. For axis 0: out[i] = x[index[i]].
 Tensor index_select(const Tensor& x, int axis, const Tensor& index);

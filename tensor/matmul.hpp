@@ -5,7 +5,8 @@
 namespace heed {
 
 /// The matrix product [..., n, k] × [..., k, m] → [..., n, m]. Leading axes are broadcast.
-/// A vector counts as a row on the left and as a column on the right, and that axis is then dropped.
+/// A vector counts as a row on the left and as a column on the right, and that axis is then
+/// dropped.
 Tensor matmul(const Tensor& a, const Tensor& b);
 
 }  // namespace heed

@@ -24,8 +24,8 @@ class Storage;
 struct TensorAccess;
 }  // namespace detail
 
-/// A handle to numbers in memory. Element (i, j, …) lies at offset + i·strides[0] + j·strides[1] + …
-/// Copying a Tensor copies the handle, not the numbers; clone() copies the numbers.
+/// A handle to numbers in memory. Element (i, j, …) lies at offset + i·strides[0] + j·strides[1] +
+/// … Copying a Tensor copies the handle, not the numbers; clone() copies the numbers.
 ///
 /// Wherever an axis is asked for, -1 means the last, -2 the one before it, and so on.
 class Tensor {
@@ -66,12 +66,12 @@ class Tensor {
   // the change, and the storage's version rises, which is how autograd notices.
 
   /// `source` is broadcast to this shape and converted to this dtype.
-  void copy_(const Tensor& source);
-  void fill_(double value);
-  void set_(const std::vector<Index>& index, double value);
+  void copy_(const Tensor& source) const;
+  void fill_(double value) const;
+  void set_(const std::vector<Index>& index, double value) const;
   /// this += alpha · other
-  void add_(const Tensor& other, double alpha = 1);
-  void mul_(double factor);
+  void add_(const Tensor& other, double alpha = 1) const;
+  void mul_(double factor) const;
   std::uint64_t version() const;
 
  private:

@@ -63,8 +63,8 @@ inline std::string bytes_of(const std::filesystem::path& file) {
 }  // namespace heed::testing
 
 /// Checks that the expression throws a heed::Error whose message holds `text`.
-#define CHECK_ERROR(expression, text)                                                 \
-  do {                                                                                \
+#define CHECK_ERROR(expression, text)                                                  \
+  do {                                                                                 \
     const std::string message_ = heed::testing::error_of([&] { (void)(expression); }); \
-    CHECK_MESSAGE(message_.find(text) != std::string::npos, message_);                \
+    CHECK_MESSAGE(message_.find(text) != std::string::npos, message_);                 \
   } while (false)

@@ -28,7 +28,8 @@ class Checker final : public json::json_sax_t {
                    const json::exception& error) override {
     std::string_view reason = error.what();  // "[id] what is wrong; last read: '…'"
     reason.remove_prefix(reason.find(' ') + 1);
-    throw Error("{} is not valid JSON: {:.200}", origin_, reason.substr(0, reason.find("; last read")));
+    throw Error("{} is not valid JSON: {:.200}", origin_,
+                reason.substr(0, reason.find("; last read")));
   }
 
   bool null() override { return true; }

@@ -7,13 +7,13 @@
 
 namespace heed::kernels {
 
-/// Runs task(0) … task(count − 1), each once, started in that order on whichever thread is free, and
-/// returns when all are done. An exception from a task is thrown again here. A call made inside a
-/// task, or while another thread's call has the workers, runs on the calling thread alone.
+/// Runs task(0) … task(count − 1), each once, started in that order on whichever thread is free,
+/// and returns when all are done. An exception from a task is thrown again here. A call made inside
+/// a task, or while another thread's call has the workers, runs on the calling thread alone.
 void parallel_tasks(Index count, const std::function<void(Index)>& task);
 
-/// Cuts [0, count) at multiples of `grain` into a range a thread, and runs body(begin, end) on each.
-/// The body must compute the same thing wherever the cuts fall.
+/// Cuts [0, count) at multiples of `grain` into a range a thread, and runs body(begin, end) on
+/// each. The body must compute the same thing wherever the cuts fall.
 void parallel_for(Index count, Index grain, const std::function<void(Index, Index)>& body);
 
 /// How many threads a call from this thread could use: 1 inside a task.

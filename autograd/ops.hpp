@@ -1,0 +1,76 @@
+// The differentiable operations. Each means what its namesake for Tensor means, and is defined
+// beside its derivative. Comparisons, argmax and the like have no derivative: apply them to
+// x.value().
+#pragma once
+
+#include <vector>
+
+#include "autograd/modes.hpp"
+#include "autograd/variable.hpp"
+#include "tensor/ops.hpp"
+
+namespace heed {
+
+// arithmetic.cpp
+Variable operator+(const Variable& a, const Variable& b);
+Variable operator-(const Variable& a, const Variable& b);
+Variable operator*(const Variable& a, const Variable& b);
+Variable operator/(const Variable& a, const Variable& b);
+Variable operator+(const Variable& a, double b);
+Variable operator-(const Variable& a, double b);
+Variable operator*(const Variable& a, double b);
+Variable operator/(const Variable& a, double b);
+Variable operator+(double a, const Variable& b);
+Variable operator-(double a, const Variable& b);
+Variable operator*(double a, const Variable& b);
+Variable operator/(double a, const Variable& b);
+Variable operator-(const Variable& x);
+Variable matmul(const Variable& a, const Variable& b);
+
+// functions.cpp
+Variable abs(const Variable& x);
+Variable exp(const Variable& x);
+Variable log(const Variable& x);
+Variable sqrt(const Variable& x);
+Variable pow(const Variable& x, double exponent);
+Variable sin(const Variable& x);
+Variable cos(const Variable& x);
+Variable tanh(const Variable& x);
+Variable sigmoid(const Variable& x);
+Variable relu(const Variable& x);
+Variable maximum(const Variable& a, const Variable& b);
+Variable minimum(const Variable& a, const Variable& b);
+Variable where(const Tensor& condition, const Variable& a, const Variable& b);
+Variable where(const Tensor& condition, const Variable& a, double b);
+Variable where(const Tensor& condition, double a, const Variable& b);
+
+// reduce.cpp
+Variable sum(const Variable& x);
+Variable sum(const Variable& x, int axis, bool keepdim = false);
+Variable mean(const Variable& x);
+Variable mean(const Variable& x, int axis, bool keepdim = false);
+Variable amax(const Variable& x);
+Variable amax(const Variable& x, int axis, bool keepdim = false);
+Variable amin(const Variable& x);
+Variable amin(const Variable& x, int axis, bool keepdim = false);
+Variable norm(const Variable& x);
+
+// views.cpp
+Variable reshape(const Variable& x, const Shape& shape);
+Variable transpose(const Variable& x, int first = -2, int second = -1);
+Variable permute(const Variable& x, const std::vector<int>& order);
+Variable slice(const Variable& x, int axis, Index start, Index stop, Index step = 1);
+Variable select(const Variable& x, int axis, Index position);
+Variable unsqueeze(const Variable& x, int axis);
+Variable squeeze(const Variable& x, int axis);
+Variable broadcast_to(const Variable& x, const Shape& shape);
+
+// indexing.cpp
+Variable cat(const std::vector<Variable>& parts, int axis = 0);
+Variable stack(const std::vector<Variable>& parts, int axis = 0);
+Variable index_select(const Variable& x, int axis, const Tensor& index);
+Variable index_add(const Variable& x, int axis, const Tensor& index, const Variable& source);
+Variable gather(const Variable& x, int axis, const Tensor& index);
+Variable scatter_add(const Variable& x, int axis, const Tensor& index, const Variable& source);
+
+}  // namespace heed

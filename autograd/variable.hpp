@@ -1,0 +1,82 @@
+// A tensor that remembers how it was computed.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tensor/tensor.hpp"
+
+namespace heed {
+
+namespace detail {
+struct Node;
+struct VariableAccess;
+}  // namespace detail
+
+/// A handle, like Tensor: copies of a Variable share its value and its gradient.
+class Variable {
+ public:
+  /// No variable at all, as for a layer's missing bias.
+  Variable() = default;
+  /// A constant. Any Tensor can stand where a Variable is wanted, and gets no gradient.
+  Variable(Tensor value);
+
+  bool defined() const { return state_ != nullptr; }
+  const Tensor& value() const;
+  /// Whether this is a parameter, or was computed from one.
+  bool requires_grad() const;
+  /// Whether both are handles to one variable.
+  bool is(const Variable& other) const { return state_ == other.state_; }
+
+  DType dtype() const { return value().dtype(); }
+  const Shape& shape() const { return value().shape(); }
+  int dim() const { return value().dim(); }
+  Index size(int axis) const { return value().size(axis); }
+  Index numel() const { return value().numel(); }
+  double item() const { return value().item(); }
+
+  /// Adds d this / d p to grad() of every parameter p that this single number was computed from.
+  /// It frees the graph as it goes, so each forward pass allows one backward pass.
+  void backward() const;
+  /// The same for a variable of any shape, given the gradient of the final result with respect to
+  /// it.
+  void backward(const Tensor& grad) const;
+
+  /// What backward() has added up. It is not defined() until then.
+  const Tensor& grad() const;
+  /// Asks backward() to keep this intermediate value's gradient, as it does a parameter's.
+  void retain_grad() const;
+  /// Forgets the gradient.
+  void zero_grad() const;
+  void set_grad(const Tensor& grad) const;
+
+  /// The same value as a constant: no gradient flows back through it.
+  Variable detach() const { return value(); }
+
+ private:
+  friend struct detail::VariableAccess;
+
+  struct State {
+    Tensor value;
+    std::shared_ptr<detail::Node> node;  // none for a constant
+  };
+  std::shared_ptr<State> state_;
+};
+
+/// A variable to differentiate with respect to, such as a weight. It shares `value`'s storage.
+Variable parameter(Tensor value);
+
+using NamedVariables = std::vector<std::pair<std::string, Variable>>;
+
+}  // namespace heed
+
+/// A Variable prints as its value.
+template <>
+struct fmt::formatter<heed::Variable> : fmt::formatter<heed::Tensor> {
+  auto format(const heed::Variable& variable, format_context& context) const {
+    return formatter<heed::Tensor>::format(variable.defined() ? variable.value() : heed::Tensor(),
+                                           context);
+  }
+};

@@ -1,0 +1,43 @@
+// What varies from one forward pass to the next. Modules keep none of it, so threads can share
+// them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "autograd/variable.hpp"
+#include "tensor/random.hpp"
+
+namespace heed::nn {
+
+/// The values inside a forward pass, named by module: "decoder.layers.0.cross_attention.weights".
+///
+///   attention   query, key, value [batch, heads, length, d_k]; mask, scores (scaled, before the
+///               mask), weights [batch, heads, n, m]; context [batch, heads, n, d_k]
+///   residual    input, output
+///   Transformer encoder.input, encoder.output, decoder.input, decoder.output, logits
+///
+/// After backward(), each has its grad() too.
+class Trace {
+ public:
+  /// The latest value of that name.
+  const Variable& operator[](std::string_view name) const;
+  bool contains(std::string_view name) const;
+  /// All of them, in the order computed.
+  const NamedVariables& entries() const { return entries_; }
+
+  void add(std::string name, const Variable& value);
+
+ private:
+  NamedVariables entries_;
+};
+
+struct Context {
+  /// The generator for dropout. Without one nothing is dropped, which is evaluation.
+  Rng* dropout = nullptr;
+  /// With a trace, layers run their plain formulas and record what they compute. Without, they run
+  /// the fused forms in nn/fused/, which give the same results sooner and keep less.
+  Trace* trace = nullptr;
+};
+
+}  // namespace heed::nn

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "nn/module.hpp"
+
+namespace heed::nn {
+
+/// Layers applied one after another: Sequential(Linear(2, 8, rng), ReLU(), Linear(8, 1, rng)).
+/// A layer is a module or any function, taking a Variable and perhaps a Context.
+class Sequential : public Module {
+ public:
+  template <class... Layers>
+  explicit Sequential(Layers... layers) : Module("Sequential") {
+    (append(std::move(layers)), ...);
+  }
+
+  template <class Layer>
+  void append(Layer layer) {
+    if constexpr (std::derived_from<Layer, Module>) {
+      register_module(std::to_string(layers_.size()), layer);
+    }
+    if constexpr (std::invocable<Layer, Variable, Context>) {
+      layers_.emplace_back(std::move(layer));
+    } else {
+      layers_.emplace_back([layer](const Variable& x, Context) { return layer(x); });
+    }
+  }
+
+  Variable operator()(Variable x, Context context = {}) const {
+    const Scope scope = enter();
+    for (const auto& layer : layers_) x = layer(x, context);
+    return x;
+  }
+
+ private:
+  std::vector<std::function<Variable(const Variable&, Context)>> layers_;
+};
+
+struct ReLU : Module {
+  ReLU() : Module("ReLU") {}
+  Variable operator()(const Variable& x) const { return relu(x); }
+};
+
+struct Tanh : Module {
+  Tanh() : Module("Tanh") {}
+  Variable operator()(const Variable& x) const { return tanh(x); }
+};
+
+}  // namespace heed::nn
