@@ -1,0 +1,10 @@
+// Everything in optim/.
+#pragma once
+
+#include "optim/adam.hpp"
+#include "optim/average.hpp"
+#include "optim/checkpoint.hpp"
+#include "optim/clip.hpp"
+#include "optim/schedule.hpp"
+#include "optim/sgd.hpp"
+#include "optim/trainer.hpp"

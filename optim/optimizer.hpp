@@ -1,0 +1,47 @@
+// What every optimizer shares: the parameters that it moves, and how far.
+#pragma once
+
+#include <vector>
+
+#include "autograd/variable.hpp"
+#include "tensor/safetensors.hpp"
+
+namespace heed::optim {
+
+/// One step of learning is three calls:
+///
+///   optimizer.zero_grad();
+///   loss.backward();
+///   optimizer.step();
+class Optimizer {
+ public:
+  Optimizer(const Optimizer&) = delete;
+  Optimizer& operator=(const Optimizer&) = delete;
+  virtual ~Optimizer() = default;
+
+  /// Moves each parameter against its gradient. One that has no gradient is left alone.
+  virtual void step() = 0;
+  /// Forgets the gradients, which backward() would otherwise add to.
+  void zero_grad() const;
+
+  /// The learning rate.
+  double lr() const { return lr_; }
+  void set_lr(double lr);
+
+  const std::vector<Variable>& parameters() const { return parameters_; }
+
+  /// What it remembers from step to step: its own tensors, not copies.
+  virtual NamedTensors state_dict() const { return {}; }
+  /// Copies values in. A missing, unexpected or misshapen tensor is refused, and then nothing
+  /// changes.
+  void load_state_dict(const NamedTensors& state) const;
+
+ protected:
+  Optimizer(std::vector<Variable> parameters, double lr);
+
+ private:
+  std::vector<Variable> parameters_;
+  double lr_ = 0;
+};
+
+}  // namespace heed::optim
