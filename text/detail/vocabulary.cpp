@@ -1,0 +1,56 @@
+#include "text/detail/vocabulary.hpp"
+
+#include "tensor/error.hpp"
+#include "text/detail/unicode.hpp"
+#include "text/ids.hpp"
+
+namespace heed::text::detail {
+
+std::vector<std::string> reserved_tokens() {
+  std::vector<std::string> tokens = {"<pad>", "<bos>", "<eos>"};
+  for (int byte = 0; byte < 256; ++byte) tokens.push_back(fmt::format("<0x{:02X}>", byte));
+  return tokens;
+}
+
+Vocabulary::Vocabulary(std::vector<std::string> tokens, const TokenPairs& merges,
+                       std::string_view origin)
+    : tokens_(std::move(tokens)) {
+  const std::vector<std::string> reserved = reserved_tokens();
+  for (int id = 0; id < reserved_ids; ++id) {
+    if (id >= std::ssize(tokens_) || tokens_[id] != reserved[id]) {
+      throw Error("{}: id {} must be {}, as ids 0 to 258 are <pad>, <bos>, <eos> and the bytes",
+                  origin, id, reserved[id]);
+    }
+  }
+
+  std::unordered_map<std::string_view, int> ids;
+  latin_ids_.fill(-1);
+  for (int id = 0; id < std::ssize(tokens_); ++id) {
+    const std::string& token = tokens_[id];
+    if (token.empty() || find_invalid_utf8(token) != std::string::npos) {
+      throw Error("{}: token {} is empty, or not UTF-8", origin, id);
+    }
+    if (const auto [twin, is_new] = ids.emplace(token, id); !is_new) {
+      throw Error("{}: ids {} and {} are both {}", origin, twin->second, id, quote(token));
+    }
+    if (const auto [code, bytes] = first_character(token); bytes == token) {
+      (code < latin_ids_.size() ? latin_ids_[code] : other_ids_[code]) = id;
+    }
+  }
+
+  const auto id_of = [&](const std::string& token) {
+    const auto found = ids.find(token);
+    if (found != ids.end() && found->second >= reserved_ids) return found->second;
+    throw Error("{}: merge {} needs the token {}, which is {}", origin, merges_.size() + 1,
+                quote(token), found == ids.end() ? "not in the vocabulary" : "reserved");
+  };
+  for (const auto& [left, right] : merges) {
+    const MergeRule rule = {id_of(left), id_of(right), id_of(left + right)};
+    if (!ranks_.emplace(key(rule.left, rule.right), merges_.size()).second) {
+      throw Error("{}: the merge of {} and {} is listed twice", origin, quote(left), quote(right));
+    }
+    merges_.push_back(rule);
+  }
+}
+
+}  // namespace heed::text::detail

@@ -1,0 +1,68 @@
+// What a tokenizer knows: its tokens and its merges, with tables to look them up.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace heed::text::detail {
+
+/// The id of <0x00>. The other bytes follow it.
+inline constexpr int first_byte_id = 3;
+
+/// <pad>, <bos>, <eos>, <0x00> … <0xFF>
+std::vector<std::string> reserved_tokens();
+
+struct MergeRule {
+  int left = 0;
+  int right = 0;
+  int merged = 0;
+
+  bool operator==(const MergeRule&) const = default;
+};
+
+class Vocabulary {
+ public:
+  using TokenPairs = std::vector<std::pair<std::string, std::string>>;
+
+  /// The tokens by id, and the merges in order. Whatever does not fit together is an Error that
+  /// names `origin`.
+  Vocabulary(std::vector<std::string> tokens, const TokenPairs& merges, std::string_view origin);
+
+  const std::vector<std::string>& tokens() const { return tokens_; }
+  const std::vector<MergeRule>& merges() const { return merges_; }
+
+  /// The id of the token that is this one character, or -1.
+  int character_id(char32_t code) const {
+    if (code < latin_ids_.size()) return latin_ids_[code];
+    const auto found = other_ids_.find(code);
+    return found == other_ids_.end() ? -1 : found->second;
+  }
+
+  /// The position in merges() of the one that joins these tokens, or -1.
+  int rank(int left, int right) const {
+    const auto found = ranks_.find(key(left, right));
+    return found == ranks_.end() ? -1 : found->second;
+  }
+
+ private:
+  static std::uint64_t key(int left, int right) {
+    return (std::uint64_t(left) << 32) | std::uint64_t(right);
+  }
+
+  std::vector<std::string> tokens_;
+  std::vector<MergeRule> merges_;
+  std::array<int, 256> latin_ids_{};
+  std::unordered_map<char32_t, int> other_ids_;
+  std::unordered_map<std::uint64_t, int> ranks_;
+};
+
+// tokenizer.json
+Vocabulary parse_vocabulary(std::string_view text, std::string_view origin);
+std::string serialize_vocabulary(const Vocabulary& vocabulary);
+
+}  // namespace heed::text::detail
