@@ -1,0 +1,111 @@
+// The heed program: finds the command, runs it, and turns whatever it throws into one message.
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <new>
+#include <string>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+
+namespace heed::cli {
+namespace {
+
+struct Command {
+  std::string_view name;
+  int (*run)(CommandLine&);
+  std::string_view summary;
+};
+
+const std::vector<Command> commands = {
+    // Making a model
+
+    // Using one
+
+    // Tokens
+
+    // Looking inside
+};
+
+/// The commands whose names start with `prefix`.
+std::string overview(const std::string& prefix) {
+  std::string text = "heed trains Transformers, translates with them, and shows how they work.\n\n";
+  text += "Usage: heed COMMAND [OPTIONS]\n\nCommands:\n";
+  for (const Command& command : commands) {
+    if (!command.name.starts_with(prefix)) continue;
+    text += fmt::format("  {:12}{}\n", command.name, command.summary);
+  }
+  return text +
+         "\n`heed COMMAND --help` lists a command's options, and `heed --version` gives the "
+         "version.\n\nExample:\n  heed demo reverse\n";
+}
+
+bool asks_for_help(const std::string& word) { return word == "--help" || word == "-h"; }
+
+/// Takes the command's name, of one word or two, off the front of `words`.
+const Command& find_command(std::vector<std::string>& words) {
+  std::string name;
+  while (!words.empty() && !asks_for_help(words.front())) {
+    name += words.front();
+    words.erase(words.begin());
+    const auto found = std::ranges::find(commands, name, &Command::name);
+    if (found != commands.end()) return *found;
+    const auto continues = [&](const Command& next) { return next.name.starts_with(name + " "); };
+    if (std::ranges::none_of(commands, continues)) {
+      throw UsageError(fmt::format("there is no command '{}'", name));
+    }
+    name += " ";
+  }
+  if (!words.empty()) throw HelpRequest(overview(name));
+  throw UsageError(fmt::format("a command is needed\n\n{}", overview(name)));
+}
+
+int run(std::vector<std::string> words) {
+  if (words == std::vector<std::string>{"--version"}) {
+    print_line("heed " HEED_VERSION);
+    return exit_done;
+  }
+  if (!words.empty() && words.front() == "help") {
+    words.erase(words.begin());
+    words.emplace_back("--help");
+  }
+  std::string invoked = "heed";
+  try {
+    const Command& command = find_command(words);
+    invoked += fmt::format(" {}", command.name);
+    CommandLine line(invoked, std::string(command.summary), words);
+    return command.run(line);
+  } catch (const HelpRequest& help) {
+    print(help.what());
+    return exit_done;
+  } catch (const UsageError& error) {
+    const std::string_view message = error.what();
+    report(message.ends_with('\n') ? std::string(message.substr(0, message.size() - 1))
+                                   : fmt::format("{}; see `{} --help`", message, invoked));
+    return exit_usage;
+  }
+}
+
+}  // namespace
+}  // namespace heed::cli
+
+int main(int count, char** arguments) {
+  using namespace heed::cli;
+  // A closed pipe and a file too large become failed writes, which get a message like any error.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const int status = run({arguments + std::min(count, 1), arguments + count});
+    flush_output();
+    return status;
+  } catch (const std::bad_alloc&) {
+    std::fputs("heed: out of memory; try a smaller model, batch or beam, or fewer threads\n",
+               stderr);
+  } catch (const std::exception& error) {
+    report(error.what());
+  }
+  return exit_failed;
+}

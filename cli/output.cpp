@@ -1,0 +1,46 @@
+#include "cli/output.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <string>
+#include <system_error>
+
+#include "tensor/error.hpp"
+
+namespace heed::cli {
+namespace {
+
+[[noreturn]] void fail_to_write() {
+  throw Error("cannot write to standard output: {}", std::generic_category().message(errno));
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size()) fail_to_write();
+}
+
+void print_line(std::string_view text) {
+  print(text);
+  print("\n");
+}
+
+void flush_output() {
+  if (std::fflush(stdout) != 0) fail_to_write();
+  if (std::ferror(stdout) != 0) throw Error("cannot write to standard output");
+}
+
+void report(std::string_view message) {
+  std::string shown = "heed: ";
+  for (std::size_t start = 0; start <= message.size();) {
+    const std::size_t end = std::min(message.find('\n', start), message.size());
+    shown += std::string(message.substr(start, end - start)) + "\n";
+    start = end + 1;
+  }
+  std::fputs(shown.c_str(), stderr);
+}
+
+void warn(std::string_view message) { report(fmt::format("warning: {}", message)); }
+
+}  // namespace heed::cli

@@ -1,0 +1,20 @@
+// Results go to standard output, and everything else to standard error.
+#pragma once
+
+#include <string_view>
+
+namespace heed::cli {
+
+/// Writes a result as it is. A closed pipe or a full disk is an Error.
+void print(std::string_view text);
+void print_line(std::string_view text = "");
+/// Sends on what is waiting in the buffer. main() does so at the end.
+void flush_output();
+
+/// Writes "heed: message" to standard error, in a form that cannot steer a terminal. It never fails
+/// for want of a reader.
+void report(std::string_view message);
+/// The same, as "heed: warning: message".
+void warn(std::string_view message);
+
+}  // namespace heed::cli
