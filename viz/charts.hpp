@@ -32,7 +32,7 @@ struct ChartOptions {
   std::string title = {};
   Axis x = {};
   Axis y = {};
-  int width = 640;  ///< In pixels. A chart grows if its text needs more room.
+  int width = 640;  ///< In pixels, roughly: the image is cut to fit its text.
   int height = 380;
 };
 

@@ -17,7 +17,7 @@ struct HeatMapOptions {
   std::string column_axis = {};
   /// A boolean matrix of the same shape. Cells where it is false are drawn as masked.
   Tensor visible = {};
-  /// The values at the two ends of the colour scale; by default, the scale fits the data.
+  /// The values at the two ends of the colour scale; by default it spans zero and the data.
   std::optional<double> min = {};
   std::optional<double> max = {};
   /// For signed values: blue below zero, red above. Otherwise the larger the darker. (SVG only.)

@@ -4,5 +4,6 @@
 #include "viz/charts.hpp"
 #include "viz/diagram.hpp"
 #include "viz/figure.hpp"
+#include "viz/graph.hpp"
 #include "viz/heat_map.hpp"
 #include "viz/text.hpp"
