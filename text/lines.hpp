@@ -62,8 +62,6 @@ class LineReader {
   bool ready();
 
  private:
-  void read_more();
-
   int descriptor_;
   std::unique_ptr<detail::LineSplitter> splitter_;
 };

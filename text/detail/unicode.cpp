@@ -91,4 +91,12 @@ std::string compose(std::string_view text) {
   return {composed, composed + size};
 }
 
+std::string fold_case(std::string_view text) {
+  std::string folded;
+  while (!text.empty()) {
+    folded += to_utf8(utf8proc_tolower(static_cast<utf8proc_int32_t>(take_character(text).code)));
+  }
+  return folded;
+}
+
 }  // namespace heed::text::detail

@@ -52,4 +52,7 @@ Kind kind_of(char32_t code);
 /// Valid UTF-8 in the composed form, NFC: "e" followed by U+0301 becomes "é".
 std::string compose(std::string_view text);
 
+/// Valid UTF-8 in lower case, for comparing names.
+std::string fold_case(std::string_view text);
+
 }  // namespace heed::text::detail
