@@ -24,8 +24,15 @@ const std::vector<Command> commands = {
     // Making a model
 
     // Using one
+    {"translate", translate_command, "Translate standard input, line by line"},
+    {"score", score_command, "Say how likely a model finds given translations"},
+    {"evaluate", evaluate_command, "Compare translations with references: BLEU, chrF, exact"},
+    {"average", average_command, "Make one model from the mean of several"},
 
     // Tokens
+    {"bpe learn", bpe_learn_command, "Learn a tokenizer from text"},
+    {"bpe encode", bpe_encode_command, "Cut text into tokens"},
+    {"bpe decode", bpe_decode_command, "Turn token ids back into text"},
 
     // Looking inside
 };

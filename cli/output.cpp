@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "tensor/error.hpp"
+#include "viz/text.hpp"
 
 namespace heed::cli {
 namespace {
@@ -35,7 +36,7 @@ void report(std::string_view message) {
   std::string shown = "heed: ";
   for (std::size_t start = 0; start <= message.size();) {
     const std::size_t end = std::min(message.find('\n', start), message.size());
-    shown += std::string(message.substr(start, end - start)) + "\n";
+    shown += viz::printable(message.substr(start, end - start)) + "\n";
     start = end + 1;
   }
   std::fputs(shown.c_str(), stderr);

@@ -1,0 +1,32 @@
+// heed average: one model from the mean of several.
+#include <system_error>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "seq2seq/model.hpp"
+
+namespace heed::cli {
+
+int average_command(CommandLine& line) {
+  std::vector<std::filesystem::path> folders;
+  std::filesystem::path out;
+  line.describe(
+      "The mean of a run's last few checkpoints usually translates better than any one of them.\n"
+      "The models must have the same shape and the same tokenizer.");
+  line.add("MODEL", &folders, "Model folders, such as checkpoints");
+  line.add("--out", &out, "A new or empty folder for the result").placeholder("DIR").required();
+  line.add_threads();
+  line.example("heed average runs/en-de/checkpoints/step-* --out runs/en-de-mean");
+  line.parse();
+
+  std::error_code unreadable;  // saving will say why
+  if (std::filesystem::exists(out, unreadable) && !std::filesystem::is_empty(out, unreadable)) {
+    throw Error("{} already exists and is not empty; give --out a new folder", out.string());
+  }
+  seq2seq::save_model(out, seq2seq::average_models(folders));
+  report(fmt::format("saved the mean of {} model{} in {}", folders.size(),
+                     folders.size() == 1 ? "" : "s", out.string()));
+  return exit_done;
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,147 @@
+// heed bpe learn, encode and decode: the tokenizer on its own.
+#include <algorithm>
+#include <charconv>
+#include <functional>
+#include <iterator>
+#include <sstream>
+#include <system_error>
+
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "text/lines.hpp"
+#include "text/tokenizer.hpp"
+#include "viz/text.hpp"
+
+namespace heed::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* tokenizer_help = "A tokenizer.json, or a model folder";
+
+text::Tokenizer load_tokenizer(const fs::path& path) {
+  std::error_code ignored;
+  return text::Tokenizer::load(fs::is_directory(path, ignored) ? path / "tokenizer.json" : path);
+}
+
+/// Writes a line for each line of standard input: an empty one, and a message, for one refused.
+int convert_lines(const text::LineOptions& options,
+                  const std::function<std::string(const std::string&)>& convert) {
+  text::LineReader reader(options);
+  int status = exit_done;
+  while (std::optional<text::Line> line = reader.next()) {
+    std::string result;
+    try {
+      result = convert(line->text);
+    } catch (const Error& error) {
+      line->problem = fmt::format("standard input, line {}: {}", line->number, error.what());
+    }
+    print_line(result);
+    if (!line->problem.empty()) {
+      report(line->problem);
+      status = exit_failed;
+    }
+    if (!reader.ready()) flush_output();
+  }
+  return status;
+}
+
+/// Tokens between spaces, with ␣ for the spaces inside them.
+std::string show_tokens(const std::vector<std::string>& tokens) {
+  std::string shown;
+  for (const std::string& token : tokens) {
+    if (!shown.empty()) shown += ' ';
+    for (const char byte : token) shown += byte == ' ' ? "␣" : std::string(1, byte);
+  }
+  return viz::printable(shown);
+}
+
+text::Ids parse_ids(const std::string& line, int vocab_size) {
+  text::Ids ids;
+  std::istringstream words(line);
+  for (std::string word; words >> word;) {
+    int& id = ids.emplace_back();
+    const char* const last = word.data() + word.size();
+    const auto [end, error] = std::from_chars(word.data(), last, id);
+    if (error == std::errc() && end == last && id >= 0 && id < vocab_size) continue;
+    throw Error("'{:.40}' is not an id from 0 to {}; decode what `heed bpe encode --ids` writes",
+                word, vocab_size - 1);
+  }
+  return ids;
+}
+
+}  // namespace
+
+int bpe_learn_command(CommandLine& line) {
+  std::vector<fs::path> files;
+  Index vocab_size = 0;
+  fs::path out;
+  line.describe(
+      "Starts from single characters, and joins the commonest pair of neighbours into a new token\n"
+      "until the vocabulary is full. Give both languages, since a model has one vocabulary.");
+  line.add("FILE", &files, "Text, a sentence a line");
+  line.add("--vocab-size", &vocab_size, "How many tokens, the 259 reserved ones included")
+      .between(1, 10'000'000)
+      .required();
+  line.add("--out", &out, "Where to write the tokenizer").required();
+  line.add_threads();
+  line.example("heed bpe learn train.en train.de --vocab-size 8000 --out tokenizer.json");
+  line.parse();
+
+  std::vector<std::string> lines;
+  for (const fs::path& file : files) {
+    if (std::error_code absent; fs::equivalent(file, out, absent)) {
+      throw Error("--out {} would overwrite the text to learn from", out.string());
+    }
+    std::ranges::move(text::read_lines(file), std::back_inserter(lines));
+  }
+  if (std::ranges::all_of(lines, &std::string::empty)) {
+    throw Error("there is no text to learn from in {}", files.front().string());
+  }
+  const text::Tokenizer tokenizer = text::Tokenizer::learn(lines, vocab_size);
+  tokenizer.save(out);
+  if (tokenizer.size() > vocab_size) {
+    warn(fmt::format(
+        "the characters and reserved ids alone need {} tokens, more than --vocab-size {}, so "
+        "nothing was merged",
+        tokenizer.size(), vocab_size));
+  }
+  report(fmt::format("saved {} tokens in {}{}", tokenizer.size(), out.string(),
+                     tokenizer.size() < vocab_size ? "; no other pair occurs twice" : ""));
+  return exit_done;
+}
+
+int bpe_encode_command(CommandLine& line) {
+  fs::path file;
+  bool as_ids = false;
+  line.describe(
+      "Writes the tokens of each line of standard input, with ␣ for a space. The text is not\n"
+      "cleaned in any way, so `heed bpe decode` turns the ids back into the same line.");
+  line.add("TOKENIZER", &file, tokenizer_help);
+  line.add("--ids", &as_ids, "Write the tokens' ids instead");
+  line.example("echo 'the lowest tower' | heed bpe encode tokenizer.json");
+  line.parse();
+
+  const text::Tokenizer tokenizer = load_tokenizer(file);
+  return convert_lines({.raw = true}, [&](const std::string& text) {
+    const text::Ids ids = tokenizer.encode(text);
+    return as_ids ? fmt::format("{}", fmt::join(ids, " ")) : show_tokens(tokenizer.tokens(ids));
+  });
+}
+
+int bpe_decode_command(CommandLine& line) {
+  fs::path file;
+  line.describe("Reads ids between spaces from standard input, and writes a line for each line.");
+  line.add("TOKENIZER", &file, tokenizer_help);
+  line.example("heed bpe encode tokenizer.json --ids < text | heed bpe decode tokenizer.json");
+  line.parse();
+
+  const text::Tokenizer tokenizer = load_tokenizer(file);
+  return convert_lines({}, [&](const std::string& ids) {
+    std::string text = tokenizer.decode(parse_ids(ids, tokenizer.size()));
+    std::ranges::replace(text, '\n', ' ');  // ids can spell one, and it would shift later lines
+    return text;
+  });
+}
+
+}  // namespace heed::cli

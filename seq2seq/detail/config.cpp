@@ -1,0 +1,168 @@
+#include "seq2seq/detail/config.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <variant>
+
+#include "tensor/detail/json.hpp"
+
+namespace heed::seq2seq::detail {
+namespace {
+
+using Config = nn::TransformerConfig;
+using nlohmann::json;
+
+struct Key {
+  std::string_view name;
+  std::variant<Index Config::*, double Config::*, bool Config::*, nn::Norm Config::*,
+               nn::Positions Config::*>
+      field;
+  bool experiment = false;  ///< left out where it has its default
+};
+
+constexpr std::array<Key, 13> keys = {{
+    {"vocab_size", &Config::vocab_size},
+    {"d_model", &Config::d_model},
+    {"heads", &Config::heads},
+    {"d_ff", &Config::d_ff},
+    {"encoder_layers", &Config::encoder_layers},
+    {"decoder_layers", &Config::decoder_layers},
+    {"norm", &Config::norm},
+    {"dropout", &Config::dropout},
+    {"scale_attention", &Config::scale_attention, true},
+    {"residuals", &Config::residuals, true},
+    {"causal_mask", &Config::causal_mask, true},
+    {"positions", &Config::positions, true},
+    {"max_positions", &Config::max_positions, true},
+}};
+
+// In the order of the enums.
+using Names = std::array<std::string_view, 3>;
+constexpr Names norm_names = {"post", "pre", "none"};
+constexpr Names position_names = {"sinusoidal", "learned", "none"};
+
+json spell(nn::Norm norm) { return norm_names.at(static_cast<int>(norm)); }
+json spell(nn::Positions positions) { return position_names.at(static_cast<int>(positions)); }
+json spell(auto value) { return value; }
+
+std::string value_of(const Key& key, const Config& config) {
+  return std::visit([&](auto field) { return spell(config.*field).dump(); }, key.field);
+}
+
+/// A user's value in a message: ASCII, and of modest length.
+std::string shown(const json& value) { return fmt::format("{:.60}", value.dump(-1, ' ', true)); }
+
+/// One key of a user's file.
+class Entry {
+ public:
+  Entry(const json& file, std::string_view name, std::string_view origin)
+      : name_(name), origin_(origin), value_(file.at(std::string(name))) {}
+
+  void read(Index& whole) const {
+    const double number = value_.is_number() ? value_.get<double>() : -1;  // 64.0 is whole too
+    if (number < 0 || number != std::floor(number)) refuse("a whole number, 0 or more");
+    if (number > 1e15) refuse("far smaller");
+    whole = static_cast<Index>(number);
+  }
+  void read(double& number) const {
+    if (!value_.is_number()) refuse("a number");
+    number = value_.get<double>();
+  }
+  void read(bool& truth) const {
+    if (!value_.is_boolean()) refuse("true or false");
+    truth = value_.get<bool>();
+  }
+  void read(nn::Norm& norm) const { norm = static_cast<nn::Norm>(place_in(norm_names)); }
+  void read(nn::Positions& kind) const {
+    kind = static_cast<nn::Positions>(place_in(position_names));
+  }
+
+  [[noreturn]] void refuse(std::string_view wanted) const {
+    throw Error("{}: \"{}\" must be {}, but is {}", origin_, name_, wanted, shown(value_));
+  }
+
+ private:
+  Index place_in(const Names& names) const {
+    const auto found =
+        std::ranges::find(names, value_.is_string() ? value_.get<std::string>() : "");
+    if (found == names.end()) refuse(fmt::format("one of \"{}\"", fmt::join(names, "\", \"")));
+    return found - names.begin();
+  }
+
+  std::string_view name_;
+  std::string_view origin_;
+  const json& value_;
+};
+
+/// This comes before any other check, since a newer format may have keys that are unknown here.
+void check_format(const json& file, std::string_view origin) {
+  for (const char* name : {"format_version", "architecture"}) {
+    if (file.contains(name)) continue;
+    throw Error("{} has no \"{}\", so it is not the config of a heed model", origin, name);
+  }
+  const Entry entry(file, "format_version", origin);
+  Index version = 0;
+  entry.read(version);
+  if (version > format_version) {
+    throw Error(
+        "{} has format_version {}, but this heed reads only up to {}; install a newer heed to use "
+        "this model",
+        origin, version, format_version);
+  }
+  if (version < 1) entry.refuse("at least 1");
+  if (file["architecture"] != "transformer") {
+    Entry(file, "architecture", origin).refuse("\"transformer\"");
+  }
+}
+
+}  // namespace
+
+std::string config_to_json(const Config& config) {
+  std::string text = fmt::format(
+      "{{\n  \"format_version\": {},\n  \"architecture\": \"transformer\"", format_version);
+  for (const Key& key : keys) {
+    const std::string value = value_of(key, config);
+    if (key.experiment && value == value_of(key, {})) continue;
+    text += fmt::format(",\n  \"{}\": {}", key.name, value);
+  }
+  return text + "\n}\n";
+}
+
+Config config_from_json(std::string_view text, std::string_view origin) {
+  json file = heed::detail::parse_json_object(text, origin);
+  check_format(file, origin);
+  file.erase("format_version");
+  file.erase("architecture");
+  for (const auto& item : file.items()) {
+    if (std::ranges::find(keys, item.key(), &Key::name) != keys.end()) continue;
+    throw Error(
+        "{} has the unknown key {}, and ignoring it could run a different model; correct it, or "
+        "install a newer heed",
+        origin, shown(item.key()));
+  }
+  Config config;
+  for (const Key& key : keys) {
+    if (file.contains(std::string(key.name))) {
+      std::visit([&](auto field) { Entry(file, key.name, origin).read(config.*field); }, key.field);
+    } else if (!key.experiment) {
+      throw Error("{} lacks the key \"{}\"", origin, key.name);
+    }
+  }
+  try {
+    nn::parameter_count(config);  // refuses sizes that make no model
+  } catch (const Error& error) {
+    throw Error("{}: {}", origin, error.what());
+  }
+  return config;
+}
+
+std::string config_difference(const Config& a, const Config& b) {
+  for (const Key& key : keys) {
+    if (value_of(key, a) == value_of(key, b)) continue;
+    return fmt::format("{} is {} against {}", key.name, value_of(key, a), value_of(key, b));
+  }
+  return "";
+}
+
+}  // namespace heed::seq2seq::detail

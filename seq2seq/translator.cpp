@@ -1,0 +1,222 @@
+#include "seq2seq/translator.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <utility>
+
+#include "autograd/modes.hpp"
+#include "seq2seq/detail/decoding.hpp"
+#include "seq2seq/detail/memory.hpp"
+#include "tensor/kernels/parallel.hpp"
+#include "tensor/views.hpp"
+#include "text/lines.hpp"
+
+namespace heed::seq2seq {
+namespace {
+
+/// Places in a list of sentences.
+using Places = std::vector<Index>;
+
+/// What a batch may hold. A single sentence that needs more runs with no other beside it.
+constexpr double batch_bytes = 256e6;
+/// Below this, asking the system how much memory is left would take longer than it is worth.
+constexpr double modest_bytes = 16e6;
+
+/// How many positions the model can tell apart. A sentence needs one more than it has tokens.
+Index positions_of(const nn::TransformerConfig& config, Index wanted) {
+  return config.positions == nn::Positions::learned ? std::min(wanted, config.max_positions)
+                                                    : wanted;
+}
+
+void check_sentence(const nn::TransformerConfig& config, const text::Ids& tokens) {
+  const Index most = positions_of(config, max_sentence_tokens + 1) - 1;
+  if (std::ssize(tokens) > most) {
+    throw Error("the sentence has {} tokens, but the limit is {}; split it into shorter ones",
+                tokens.size(), most);
+  }
+  for (const int id : tokens) {
+    if (id > text::eos_id && id < config.vocab_size) continue;
+    throw Error("a sentence holds the id {}, but its ids must be from {} to {}", id,
+                text::eos_id + 1, config.vocab_size - 1);
+  }
+}
+
+void check_options(const TranslateOptions& options) {
+  if (options.beam < 1 || options.beam > text::max_beam_width) {
+    throw Error("Translator: beam must be from 1 to {}, but is {}", text::max_beam_width,
+                options.beam);
+  }
+  if (options.batch_size < 1) {
+    throw Error("Translator: batch_size must be at least 1, but is {}", options.batch_size);
+  }
+}
+
+/// The sources that are not empty, longest first: neighbours need little padding, and the threads
+/// end on small batches, at nearly the same time.
+Places longest_first(const std::vector<text::Ids>& sources) {
+  Places order(sources.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](Index place) { return sources[place].empty(); });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](Index place) { return sources[place].size(); });
+  return order;
+}
+
+[[noreturn]] void refuse_overflow() {
+  throw Error("the model's numbers overflow on this sentence; its weights are far too large");
+}
+
+}  // namespace
+
+Translator::Translator(const std::filesystem::path& folder) : Translator(load_model(folder)) {}
+
+Translator::Translator(Model model) : model_(std::move(model)) {
+  if (model_.tokenizer.size() == model_.transformer.config().vocab_size) return;
+  throw Error("Translator: the tokenizer has {} tokens, but the model's vocab_size is {}",
+              model_.tokenizer.size(), model_.transformer.config().vocab_size);
+}
+
+text::Ids Translator::encode(std::string_view sentence) const {
+  text::Ids tokens = model_.tokenizer.encode(text::clean_line(sentence));
+  check_sentence(model_.transformer.config(), tokens);
+  return tokens;
+}
+
+std::string Translator::decode(const text::Ids& tokens) const {
+  return text::one_line(model_.tokenizer.decode(tokens));
+}
+
+std::string Translator::translate(std::string_view sentence,
+                                  const TranslateOptions& options) const {
+  return decode(search(encode(sentence), options).hypotheses.front().tokens);
+}
+
+std::vector<std::string> Translator::translate_batch(const std::vector<std::string>& sentences,
+                                                     const TranslateOptions& options) const {
+  std::vector<text::Ids> sources(sentences.size());
+  for (std::size_t i = 0; i < sentences.size(); ++i) {
+    try {
+      sources[i] = encode(sentences[i]);
+    } catch (const Error& error) {
+      throw Error("translate_batch: sentences[{}]: {}", i, error.what());
+    }
+  }
+  std::vector<std::string> translations;
+  for (const text::SearchResult& result : search_batch(sources, options)) {
+    translations.push_back(decode(result.hypotheses.front().tokens));
+  }
+  return translations;
+}
+
+text::SearchOptions Translator::search_options(const text::Ids& source,
+                                               const TranslateOptions& options) const {
+  const Index longest = positions_of(model_.transformer.config(), 2 * std::ssize(source) + 10);
+  return {.beam = options.beam,
+          .alpha = options.alpha,
+          .n_best = options.n_best,
+          .min_length = 1,
+          .max_length = static_cast<int>(longest),
+          .banned = {text::pad_id, text::bos_id},
+          .record_tree = options.record_tree};
+}
+
+text::NextToken Translator::next_token(const text::Ids& source) const {
+  check_sentence(model_.transformer.config(), source);
+  const NoGrad no_grad;
+  return [model = model_.transformer,
+          memory = detail::encode_sources(model_.transformer, {source})](const text::Ids& prefix) {
+    const NoGrad no_grad_here_too;
+    return select(detail::next_after_prefixes(model, memory, {prefix}), 0, 0);
+  };
+}
+
+text::SearchResult Translator::search(const text::Ids& source,
+                                      const TranslateOptions& options) const {
+  return std::move(search_batch({source}, options).front());
+}
+
+std::vector<text::SearchResult> Translator::search_batch(const std::vector<text::Ids>& sources,
+                                                         const TranslateOptions& options) const {
+  const nn::Transformer& model = model_.transformer;
+  check_options(options);
+  for (const text::Ids& source : sources) check_sentence(model.config(), source);
+
+  std::vector<text::SearchResult> results(sources.size(), {.hypotheses = {text::Hypothesis()}});
+  const auto search_together = [&](const Places& batch) {
+    const NoGrad no_grad;
+    std::vector<text::Ids> rows;
+    std::vector<int> max_lengths;
+    for (const Index place : batch) {
+      rows.push_back(sources[place]);
+      max_lengths.push_back(search_options(sources[place]).max_length);
+    }
+    std::vector<text::SearchResult> found =
+        text::beam_search_batch(detail::next_tokens(model, detail::encode_sources(model, rows)),
+                                max_lengths, search_options(rows.front(), options));
+    for (std::size_t row = 0; row < batch.size(); ++row) {
+      if (found[row].hypotheses.empty()) refuse_overflow();
+      results[batch[row]] = std::move(found[row]);
+    }
+  };
+
+  const Places order = longest_first(sources);
+  const Index threads = kernels::available_threads();
+  const Index fair_share = (std::ssize(order) + threads - 1) / threads;
+  const double budget = order.size() == 1
+                            ? modest_bytes
+                            : std::min(batch_bytes, detail::available_memory() / 2 / threads);
+  std::vector<Places> batches;
+  for (auto next = order.begin(); next != order.end();) {
+    const text::Ids& longest = sources[*next];
+    const double bytes =
+        detail::search_bytes(model.config(), std::ssize(longest), search_options(longest, options));
+    if (bytes > budget) {
+      detail::require_memory(bytes,
+                             fmt::format("a beam of {} on {} tokens", options.beam, longest.size()),
+                             "use a narrower beam, or split the sentence");
+    }
+    if (bytes > budget || options.batch_size == 1) {
+      search_together({*next++});
+      continue;
+    }
+    const auto size = std::min<Index>(
+        {options.batch_size, fair_share, static_cast<Index>(budget / bytes), order.end() - next});
+    batches.emplace_back(next, next + size);
+    next += size;
+  }
+  // A batch a thread. A lone batch has the threads inside its operations instead.
+  kernels::parallel_tasks(std::ssize(batches), [&](Index i) { search_together(batches[i]); });
+  return results;
+}
+
+double Translator::score(std::string_view source, std::string_view target) const {
+  return score_batch({{encode(source), encode(target)}}).front();
+}
+
+std::vector<double> Translator::score_batch(const std::vector<text::TokenPair>& pairs) const {
+  const nn::Transformer& model = model_.transformer;
+  for (const text::TokenPair& pair : pairs) {
+    check_sentence(model.config(), pair.source);
+    check_sentence(model.config(), pair.target);
+  }
+  constexpr Index batch_tokens = 1024;
+  Rng order(0);
+  const std::vector<Places> batches = text::plan_batches(pairs, batch_tokens, order);
+  std::vector<double> scores(pairs.size());
+  kernels::parallel_tasks(std::ssize(batches), [&](Index i) {
+    const NoGrad no_grad;
+    const text::Batch batch = text::make_batch(pairs, batches[i]);
+    const Variable losses = model.loss(batch.source, batch.target_in, batch.target_out,
+                                       {.reduction = nn::Reduction::none});  // 0 at padding
+    for (Index row = 0; row < std::ssize(batches[i]); ++row) {
+      double& score = scores[batches[i][row]];
+      for (const double loss : select(losses.value(), 0, row).to_vector()) score -= loss;
+      if (std::isnan(score)) refuse_overflow();
+    }
+  });
+  return scores;
+}
+
+}  // namespace heed::seq2seq
