@@ -25,12 +25,13 @@ function(heed_add_tests folder)
   endforeach()
 endfunction()
 
-foreach(folder tensor autograd nn optim text seq2seq viz)
+foreach(folder ${HEED_FOLDERS})
   heed_add_tests(${folder} heed_${folder} nlohmann_json::nlohmann_json)
 endforeach()
 
-# These run the real program.
-heed_add_tests(cli heed::heed nlohmann_json::nlohmann_json)
-add_dependencies(test_cli heed_program)
-set_source_files_properties(cli/program.cpp PROPERTIES COMPILE_DEFINITIONS
-    "HEED_PROGRAM=\"$<TARGET_FILE:heed_program>\";HEED_SANITIZE=\"${HEED_SANITIZE}\"")
+if(HEED_BUILD_PROGRAM)  # these run the real program
+  heed_add_tests(cli heed::heed nlohmann_json::nlohmann_json)
+  add_dependencies(test_cli heed_program)
+  set_source_files_properties(cli/program.cpp PROPERTIES COMPILE_DEFINITIONS
+      "HEED_PROGRAM=\"$<TARGET_FILE:heed_program>\";HEED_SANITIZE=\"${HEED_SANITIZE}\"")
+endif()

@@ -1,0 +1,43 @@
+# `cmake --install` and the Debian package: the program, the libraries, their public headers, and
+# what find_package(heed) reads.
+include(CMakePackageConfigHelpers)
+
+set(headers_to ${CMAKE_INSTALL_INCLUDEDIR}/heed)
+set(config_to ${CMAKE_INSTALL_LIBDIR}/cmake/heed)
+
+list(TRANSFORM HEED_FOLDERS PREPEND heed_ OUTPUT_VARIABLE libraries)
+install(TARGETS heed ${libraries} EXPORT heed INCLUDES DESTINATION ${headers_to})
+if(HEED_BUILD_PROGRAM)
+  install(TARGETS heed_program EXPORT heed)
+endif()
+
+install(FILES heed.hpp DESTINATION ${headers_to})
+foreach(folder ${HEED_FOLDERS})
+  file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${folder}/*.hpp)
+  list(FILTER headers EXCLUDE REGEX "/(detail|kernels)/")
+  foreach(header ${headers})
+    cmake_path(GET header PARENT_PATH parent)
+    install(FILES ${header} DESTINATION ${headers_to}/${parent})
+  endforeach()
+endforeach()
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+
+install(EXPORT heed NAMESPACE heed:: FILE heed-targets.cmake DESTINATION ${config_to})
+write_basic_package_version_file(heed-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/heed-config.cmake ${PROJECT_BINARY_DIR}/heed-config-version.cmake
+        DESTINATION ${config_to})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The heed authors")
+  set(CPACK_PACKAGE_DESCRIPTION
+      "The heed program, which trains and runs translation models, and its C++20 library.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION science)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)  # what the program needs is read off the program
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libfmt-dev, libutf8proc-dev, pkg-config")  # for the library
+  set(CPACK_HEED_MARCH "${HEED_MARCH}")
+  set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/PackageCheck.cmake)
+  include(CPack)
+endif()

@@ -1,0 +1,5 @@
+# Read by CPack, just before it packs.
+if(CPACK_HEED_MARCH STREQUAL "native")
+  message(WARNING "This build is for this machine's processor, and may crash on another. "
+                  "Make a package to share with the preset `portable`; see docs/install.md.")
+endif()

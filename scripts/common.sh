@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# What ./run and its scripts share. They source it from the project's root.
+
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
+
+say() { echo "./run: $*" >&2; }
+
+has() { command -v "$1" >/dev/null; }
+
+# need PACKAGE[:PROGRAM]...: installs those of these Debian packages that are missing. One whose
+# PROGRAM is on the PATH counts as there. Without apt it does nothing.
+need() {
+  has apt-get || return 0
+  local entry missing=() as_root=(env)
+  for entry in "$@"; do
+    if [[ $entry == *:* ]] && has "${entry#*:}"; then continue; fi
+    if [[ $(dpkg-query -W -f '${Status}' "${entry%:*}" 2>/dev/null) != *"ok installed"* ]]; then
+      missing+=("${entry%:*}")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  say "installing with apt: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo env)
+  local apt=("${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  "${apt[@]}" update >&2 || true # one unreachable source need not stop the install
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 && return
+  say "that failed. As root, run: apt-get install ${missing[*]}"
+  return 1
+}
+
+# configure FOLDER CMAKE_OPTION...: prepares a build folder, unless it is ready. HEED_CMAKE_OPTIONS
+# may hold more options.
+configure() {
+  local folder=$1 options more
+  shift
+  if [[ -f $folder/build.ninja || -f $folder/Makefile ]]; then return; fi
+  # Where apt cannot be used, the libraries may still be found elsewhere.
+  need g++:c++ cmake:cmake ninja-build:ninja pkg-config:pkg-config libfmt-dev doctest-dev \
+    libcli11-dev nlohmann-json3-dev libutf8proc-dev || true
+
+  options=(-S . -B "$folder" --log-level=WARNING)
+  if has ninja && [[ ! -f $folder/CMakeCache.txt ]]; then options+=(-G Ninja); fi
+  if has ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  read -ra more <<<"${HEED_CMAKE_OPTIONS:-}"
+  cmake "${options[@]}" "$@" ${more[@]+"${more[@]}"} >&2 && return
+  say "heed needs a C++20 compiler, CMake 3.22 or later, and five libraries. To install them:
+  brew install cmake ninja pkgconf fmt doctest cli11 nlohmann-json utf8proc
+or
+  conda install -c conda-forge cxx-compiler cmake ninja pkg-config fmt doctest cli11 \\
+    nlohmann_json libutf8proc"
+  return 1
+}
+
+# build TARGET...: builds them in build/. Progress goes to standard error.
+build() {
+  configure build
+  cmake --build build --parallel "$jobs" --target "$@" >&2
+}
