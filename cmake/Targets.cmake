@@ -5,7 +5,7 @@ function(heed_configure target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Inside a project that has chosen no build type, heed is still optimised.
-  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O2>)
+  target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
   if(HEED_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()
@@ -13,6 +13,23 @@ function(heed_configure target)
     target_compile_options(${target} PRIVATE -fsanitize=${HEED_SANITIZE} -fno-sanitize-recover=all
                                              -fno-omit-frame-pointer)
     target_link_options(${target} PUBLIC -fsanitize=${HEED_SANITIZE})
+  endif()
+endfunction()
+
+# heed_precompile(GROUP TARGET [HEADER...]): parses the headers that most files need once for the
+# whole group, whose targets must have the same compiler options. A cache such as ccache does more
+# good alone, so with one this does nothing.
+function(heed_precompile group target)
+  if(CMAKE_CXX_COMPILER_LAUNCHER OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    return()
+  endif()
+  get_property(first GLOBAL PROPERTY heed_precompiled_${group})
+  if(first)
+    target_precompile_headers(${target} REUSE_FROM ${first})
+  else()
+    set_property(GLOBAL PROPERTY heed_precompiled_${group} ${target})
+    target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map>
+                              <memory> <optional> <vector> <fmt/format.h> <fmt/ranges.h> ${ARGN})
   endif()
 endfunction()
 
@@ -29,4 +46,7 @@ function(heed_add_library name)
   list(TRANSFORM ARG_USES PREPEND heed_)
   target_link_libraries(heed_${name} PUBLIC ${ARG_USES})
   target_link_libraries(heed INTERFACE heed_${name})
+  if(ARG_USES)  # tensor, which uses no other, has compiler options of its own
+    heed_precompile(library heed_${name})
+  endif()
 endfunction()

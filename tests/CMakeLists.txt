@@ -1,8 +1,16 @@
+add_subdirectory(fuzz)
+if(HEED_SANITIZE MATCHES fuzzer)
+  return()
+endif()
+
 find_package(doctest REQUIRED)
 
 add_library(heed_test_main OBJECT main.cpp)
 heed_configure(heed_test_main)
-target_link_libraries(heed_test_main PUBLIC doctest::doctest)
+target_link_libraries(heed_test_main PUBLIC doctest::doctest fmt::fmt)
+# A test's own code runs once: optimising it would cost more time than it saves.
+target_compile_options(heed_test_main PUBLIC -O0)
+heed_precompile(tests heed_test_main <fstream> <doctest/doctest.h>)
 target_compile_definitions(heed_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                            HEED_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
@@ -15,8 +23,7 @@ function(heed_add_tests folder)
   add_executable(test_${folder} ${sources})
   heed_configure(test_${folder})
   target_link_libraries(test_${folder} PRIVATE heed_test_main ${ARGN})
-  # A test's own code runs once: optimising it would cost more time than it saves.
-  target_compile_options(test_${folder} PRIVATE -O0)
+  heed_precompile(tests test_${folder})
   list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
   foreach(source ${sources})
     cmake_path(GET source STEM stem)
