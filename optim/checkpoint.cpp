@@ -20,8 +20,9 @@ void save_checkpoint(const fs::path& folder, const nn::Module& model, const Trai
     if (failure) throw Error("cannot write {}: {}", target.string(), failure.message());
   };
 
-  // The files are written under another name, and one rename then makes them all appear at once.
-  const fs::path partial = target.string() + ".partial";
+  // The files are written under a hidden name, and one rename then makes them all appear at once.
+  const fs::path partial =
+      target.parent_path() / fmt::format(".{}.partial", target.filename().string());
   try {
     fs::remove_all(partial, failure);  // left by a save that was killed
     fs::create_directories(partial, failure);
