@@ -12,6 +12,8 @@
 #include "nn/transformer.hpp"
 #include "optim/optim.hpp"
 #include "seq2seq/model.hpp"
+#include "seq2seq/toy.hpp"
+#include "seq2seq/train.hpp"
 #include "seq2seq/translator.hpp"
 #include "tensor/ops.hpp"
 #include "tensor/safetensors.hpp"

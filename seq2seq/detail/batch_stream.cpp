@@ -1,0 +1,58 @@
+#include "seq2seq/detail/batch_stream.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace heed::seq2seq::detail {
+namespace {
+
+Index longest_side(const text::TokenPair& pair) {
+  return std::max(std::ssize(pair.source), std::ssize(pair.target));
+}
+
+}  // namespace
+
+BatchStream::BatchStream(const TrainSettings& settings, const TrainingData& data)
+    : settings_(settings), data_(data) {
+  deal(1);
+  steps_per_epoch_ = std::ssize(plan_);
+  for (const std::vector<Index>& chosen : plan_) {
+    for (const Index position : chosen) {
+      const Index tokens = std::ssize(chosen) * (longest_side(pairs()[position]) + 1);
+      largest_batch_ = std::max(largest_batch_, tokens);
+    }
+  }
+}
+
+text::Batch BatchStream::batch(Index step) {
+  if (epoch_of(step) != epoch_) deal(epoch_of(step));
+  return text::make_batch(pairs(), plan_[(step - 1) % steps_per_epoch_ % std::ssize(plan_)]);
+}
+
+void BatchStream::deal(Index epoch) {
+  if (settings_.bpe_dropout > 0) respell(epoch);
+  Rng rng = rng_for(Purpose::batches, settings_).fork(epoch);
+  plan_ = text::plan_batches(pairs(), settings_.batch_tokens, rng);
+  epoch_ = epoch;
+}
+
+void BatchStream::respell(Index epoch) {
+  const Rng rng = rng_for(Purpose::bpe_dropout, settings_).fork(epoch);
+  const auto encode = [&](const std::vector<std::string>& lines, Rng side_rng) {
+    return data_.tokenizer.encode_lines(lines, settings_.bpe_dropout, side_rng);
+  };
+  std::vector<text::Ids> sources = encode(data_.training.sources, rng.fork(0));
+  std::vector<text::Ids> targets = encode(data_.training.targets, rng.fork(1));
+  const Index limit = token_limit(settings_);
+  respelt_.resize(sources.size());
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    respelt_[i] = {std::move(sources[i]), std::move(targets[i])};
+    if (longest_side(respelt_[i]) > limit) respelt_[i] = data_.training.tokens[i];
+  }
+}
+
+const std::vector<text::TokenPair>& BatchStream::pairs() const {
+  return settings_.bpe_dropout > 0 ? respelt_ : data_.training.tokens;
+}
+
+}  // namespace heed::seq2seq::detail

@@ -1,0 +1,39 @@
+// From the files that the settings name to tokenised pairs.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "seq2seq/train.hpp"
+#include "text/batching.hpp"
+
+namespace heed::seq2seq::detail {
+
+/// A run's randomness is one generator a purpose, so that no draw for one disturbs another.
+enum class Purpose { weights, dropout, batches, bpe_dropout, toy_data };
+
+inline Rng rng_for(Purpose purpose, const TrainSettings& settings) {
+  return Rng(settings.seed).fork(static_cast<std::uint64_t>(purpose));
+}
+
+struct Dataset {
+  std::vector<std::string> sources;
+  std::vector<std::string> targets;
+  std::vector<text::TokenPair> tokens;
+  DataReport report;
+};
+
+struct TrainingData {
+  text::Tokenizer tokenizer;
+  Dataset training;
+  Dataset validation;  ///< may be empty
+  std::vector<std::string> warnings;
+};
+
+/// The most tokens that a side of a pair may have. A longer pair is skipped.
+Index token_limit(const TrainSettings& settings);
+
+/// Reads, holds out, learns or loads the tokenizer, and encodes.
+TrainingData load_data(const TrainSettings& settings);
+
+}  // namespace heed::seq2seq::detail

@@ -1,0 +1,97 @@
+#include "seq2seq/settings.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "seq2seq/detail/recipe.hpp"
+#include "tests/support.hpp"
+
+using namespace heed;
+using namespace heed::seq2seq;
+using seq2seq::detail::Choices;
+using seq2seq::detail::resolve;
+
+namespace {
+
+TrainSettings recipe(std::string_view text) {
+  const testing::TempFolder folder;
+  return read_recipe(folder.write("recipe.json", text));
+}
+
+Choices layer(std::string_view text) {
+  return seq2seq::detail::from_recipe(nlohmann::json::parse(text), "layer");
+}
+
+std::vector<Index> sizes(const TrainSettings& s) { return {s.d_model, s.heads, s.layers, s.d_ff}; }
+
+}  // namespace
+
+TEST_CASE("the presets have their published sizes") {
+  CHECK(sizes(preset_settings("toy")) == std::vector<Index>{64, 4, 2, 128});
+  CHECK(sizes(preset_settings("tiny")) == std::vector<Index>{128, 4, 4, 256});
+  CHECK(sizes(preset_settings("small")) == std::vector<Index>{256, 4, 3, 1024});
+  CHECK(sizes(preset_settings("base")) == std::vector<Index>{512, 8, 6, 2048});
+  CHECK_ERROR(preset_settings("huge"), "no preset 'huge'; choose one of toy, tiny, small, base");
+}
+
+TEST_CASE("a recipe changes what it names, and leaves the rest to its preset") {
+  TrainSettings expected = preset_settings("small");
+  expected.lr = 0.5;
+  expected.no_residuals = true;
+  expected.pairs = "a b.tsv";
+  expected.valid_size = 0;
+  expected.seed = 18446744073709551615U;
+  CHECK(recipe(R"({"preset": "small", "lr": 0.5, "no-residuals": true, "pairs": "a b.tsv",
+                   "valid-size": 0, "seed": 18446744073709551615, "description": "mine"})") ==
+        expected);
+  CHECK(recipe("{}") == preset_settings("tiny"));
+  CHECK(recipe(R"({"task": "copy"})").d_model == 64);
+}
+
+TEST_CASE("a recipe reads the same in the forms that editors and programs save") {
+  const TrainSettings plain = recipe(R"({"batch-tokens": 1000, "lr": 1.0})");
+  CHECK(plain.batch_tokens == 1000);
+  CHECK(recipe("\xEF\xBB\xBF{\r\n\t\"batch-tokens\": 1000,\r\n\t\"lr\": 1\r\n}\r\n") == plain);
+  CHECK(recipe(R"({"batch_tokens": 1e3, "lr": 1})") == plain);
+  CHECK(recipe(R"({"batch-tokens": 1000.0, "lr": 1})") == plain);
+}
+
+TEST_CASE("a recipe's faults are refused with the file, the key and the value") {
+  CHECK_ERROR(recipe(R"({"learning-rate": 1})"),
+              R"(recipe.json: "learning-rate" is not a setting)");
+  CHECK_ERROR(recipe(R"({"lr": "0.1"})"), R"("lr" must be a number, but is "0.1")");
+  CHECK_ERROR(recipe(R"({"layers": 2.5})"), R"("layers" must be a whole number)");
+  CHECK_ERROR(recipe(R"({"seed": -1})"), R"("seed" must be a whole number, 0 or more)");
+  CHECK_ERROR(recipe(R"({"steps": 1e300})"), R"("steps" must be)");
+  CHECK_ERROR(recipe(R"({"dropout": 1})"), R"("dropout" must be from 0 to 0.99, but is 1)");
+  CHECK_ERROR(recipe(R"({"norm": "both"})"), R"("norm" must be one of post, pre, but is 'both')");
+  CHECK_ERROR(recipe(R"({"no-residuals": 1})"), "true or false");
+  CHECK_ERROR(recipe(R"({"source": null})"), "text in quotes");
+  CHECK_ERROR(recipe(R"({"preset": "big"})"), R"("preset" must be one of toy)");
+  CHECK_ERROR(recipe(R"({"d-ff": 8, "d_ff": 9})"), "given twice");
+  CHECK_ERROR(recipe(R"({"threads": 2})"), "give --threads on the command line");
+  CHECK_ERROR(recipe(R"({"task": "copy", "pairs": "p"})"),
+              "recipe.json: --task and --pairs cannot");
+  CHECK_ERROR(recipe(R"({"lr": 1,})"), "recipe.json is not valid JSON");
+}
+
+TEST_CASE("a layer that answers a question drops the answers of the layers below") {
+  const Choices below = layer(R"({"source": "a", "target": "b", "valid-size": 9, "minutes": 5,
+                                  "tokenizer": "t", "lr": 1})");
+  const TrainSettings settings = resolve(
+      {below, layer(R"({"pairs": "p", "valid-pairs": "v", "steps": 7, "vocab-size": 300})")});
+  CHECK(settings ==
+        TrainSettings{
+            .pairs = "p", .valid_pairs = "v", .vocab_size = 300, .lr = 1, .epochs = 0, .steps = 7});
+  CHECK(resolve({below, layer(R"({"source": "c"})")}).target == "b");
+  CHECK(resolve({layer(R"({"steps": 7, "epochs": 2})")}).epochs == 2);
+}
+
+TEST_CASE("settings written as a recipe read back the same") {
+  TrainSettings settings = preset_settings("base");
+  settings.source = "/data/训练.en";
+  settings.target = "/data/train.de";
+  settings.lr = 0.1 + 0.2;
+  settings.valid_size = 0;
+  settings.no_causal_mask = true;
+  CHECK(recipe(seq2seq::detail::to_recipe(settings).dump()) == settings);
+}

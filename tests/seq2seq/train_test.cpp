@@ -1,0 +1,205 @@
+#include "seq2seq/train.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "seq2seq/detail/advice.hpp"
+#include "seq2seq/detail/batch_stream.hpp"
+#include "seq2seq/detail/rehearsal.hpp"
+#include "seq2seq/translator.hpp"
+#include "tests/support.hpp"
+#include "text/lines.hpp"
+
+using namespace heed;
+using namespace heed::seq2seq;
+using doctest::Approx;
+using testing::bytes_of;
+using testing::TempFolder;
+
+namespace {
+
+TrainSettings small_run(const TempFolder& folder, const std::string& out) {
+  std::string pairs;
+  for (int n = 0; n < 60; ++n) pairs += fmt::format("number {}\tdie Nummer ist {}\n", n * n, n);
+  return {.out = folder / out,
+          .pairs = folder.write("pairs.tsv", pairs),
+          .valid_size = 8,
+          .vocab_size = 300,
+          .d_model = 8,
+          .heads = 2,
+          .layers = 1,
+          .d_ff = 16,
+          .batch_tokens = 96,
+          .warmup = 2,
+          .epochs = 0,
+          .steps = 10};
+}
+
+TrainResult train_until(const TrainSettings& settings, Index last_step) {
+  Index step = 0;
+  return train(settings, {.on_step = [&](const optim::StepResult& result) { step = result.step; },
+                          .should_stop = [&] { return step == last_step; }});
+}
+
+std::vector<LogRow> log_of(const std::vector<std::pair<double, double>>& losses) {
+  std::vector<LogRow> log;
+  log.reserve(losses.size());
+  for (const auto& [training, validation] : losses) {
+    log.push_back({.step = std::ssize(log) + 1, .loss = training, .valid_loss = validation});
+  }
+  return log;
+}
+
+}  // namespace
+
+TEST_CASE("a run stopped after any step resumes to the same bytes and the same log") {
+  const TempFolder folder;
+  TrainSettings settings = small_run(folder, "unbroken");
+  settings.schedule = "linear";
+  settings.bpe_dropout = 0.2;
+  settings.weight_decay = 0.1;
+  settings.clip_norm = 0.5;
+  settings.save_every = 3;
+  settings.average = 3;
+  settings.keep = 1;
+  CHECK(train(settings).averaged == std::vector<Index>{6, 9, 10});
+  const std::vector<LogRow> unbroken = read_log(settings.out);
+  REQUIRE(unbroken.back().epoch > 1);
+
+  settings.out = folder / "broken";
+  settings.resume = true;
+  for (Index step = 1; step <= 10; ++step) {
+    const TrainResult result = train_until(settings, step);
+    CHECK(result.steps == step);
+    CHECK(result.finished == (step == 10));
+  }
+  CHECK(bytes_of(folder / "broken/model.safetensors") ==
+        bytes_of(folder / "unbroken/model.safetensors"));
+  const std::vector<LogRow> broken = read_log(settings.out);
+  REQUIRE(broken.size() == unbroken.size());
+  for (std::size_t i = 0; i < broken.size(); ++i) {
+    CHECK(broken[i].loss == unbroken[i].loss);
+    CHECK(broken[i].valid_loss == unbroken[i].valid_loss);
+  }
+}
+
+TEST_CASE("the validation loss is the unsmoothed mean over target tokens, without dropout") {
+  const TempFolder folder;
+  TrainSettings settings = small_run(folder, "run");
+  settings.batch_tokens = 32;  // several batches, of unequal size
+  const Translator translator(train(settings).model);
+  const auto sources = text::read_lines(settings.out / "valid-source.txt");
+  const auto targets = text::read_lines(settings.out / "valid-target.txt");
+  REQUIRE(sources.size() == 8);
+  double log_probability = 0;
+  double tokens = 0;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    log_probability += translator.score(sources[i], targets[i]);
+    tokens += translator.encode(targets[i]).size() + 1;
+  }
+  CHECK(*read_log(settings.out).back().valid_loss == Approx(-log_probability / tokens));
+}
+
+TEST_CASE("every setting of the learning changes the weights") {
+  const TempFolder folder;
+  std::set<std::string> results;
+  int runs = 0;
+  const auto run_with = [&](auto field, auto value) {
+    TrainSettings settings = small_run(folder, std::to_string(++runs));
+    settings.steps = 4;
+    settings.*field = value;
+    train(settings);
+    results.insert(bytes_of(settings.out / "model.safetensors"));
+    CHECK(std::ssize(results) == runs);
+  };
+  run_with(&TrainSettings::seed, 1);
+  run_with(&TrainSettings::seed, 2);
+  run_with(&TrainSettings::lr, 0.1);
+  run_with(&TrainSettings::warmup, 3);
+  run_with(&TrainSettings::schedule, "linear");
+  run_with(&TrainSettings::batch_tokens, 50);
+  run_with(&TrainSettings::dropout, 0);
+  run_with(&TrainSettings::label_smoothing, 0);
+  run_with(&TrainSettings::weight_decay, 0.1);
+  run_with(&TrainSettings::clip_norm, 0.01);
+  run_with(&TrainSettings::bpe_dropout, 0.3);
+}
+
+TEST_CASE("an epoch shows each pair once, in a new order, and BPE dropout only respells it") {
+  const TempFolder folder;
+  TrainSettings settings = small_run(folder, "run");
+  const seq2seq::detail::TrainingData data = seq2seq::detail::load_data(settings);
+  const auto epoch = [&](Index number) {
+    seq2seq::detail::BatchStream stream(settings, data);
+    std::vector<text::Ids> rows;
+    for (Index step = 1; step <= stream.steps_per_epoch(); ++step) {
+      const Tensor source = stream.batch((number - 1) * stream.steps_per_epoch() + step).source;
+      for (Index row = 0; row < source.size(0); ++row)
+        rows.push_back(select(source, 0, row).to_ints());
+    }
+    return rows;
+  };
+  const auto sentences = [&](const std::vector<text::Ids>& rows) {
+    std::multiset<std::string> all;
+    for (const text::Ids& row : rows) all.insert(data.tokenizer.decode(row));
+    return all;
+  };
+  const std::multiset<std::string> all(data.training.sources.begin(), data.training.sources.end());
+  const std::vector<text::Ids> plain = epoch(1);
+  CHECK(sentences(plain) == all);
+  CHECK(sentences(epoch(2)) == all);
+  CHECK(epoch(2) != plain);
+  settings.bpe_dropout = 0.5;
+  CHECK(sentences(epoch(1)) == all);
+  CHECK(epoch(1) != plain);
+}
+
+TEST_CASE("the steps that fit in a time leave room for every validation") {
+  // 90 steps of 1 s, 9 validations of 2 s on the way, and one more for the end.
+  CHECK(seq2seq::detail::steps_within(110.5, {.step = 1, .validation = 2}, 10) == 90);
+  CHECK(seq2seq::detail::steps_within(-3, {.step = 1, .validation = 2}, 10) == 1);
+}
+
+TEST_CASE("overfitting is called once, on the second bad validation in a row") {
+  const auto warns = [](const std::vector<std::pair<double, double>>& losses) {
+    return seq2seq::detail::overfitting_warning(log_of(losses)).has_value();
+  };
+  CHECK_FALSE(warns({{5, 5}, {4, 4}, {3, 4.5}}));
+  CHECK(warns({{5, 5}, {4, 4}, {3, 4.5}, {2, 4.6}}));
+  CHECK_FALSE(warns({{5, 5}, {4, 4}, {3, 4.5}, {2, 4.6}, {1, 4.7}}));
+  CHECK_FALSE(warns({{5, 5}, {4, 4}, {3, 4.01}, {2, 4.02}}));  // noise
+  CHECK_FALSE(warns({{5, 5}, {4, 4}, {6, 6}, {7, 7}}));        // diverging, which is another fault
+  CHECK_FALSE(seq2seq::detail::overfitting_warning({{.loss = 2}, {.loss = 1}}).has_value());
+}
+
+TEST_CASE("the log reader gives back the rows, and names a bad line") {
+  const TempFolder folder;
+  CHECK(read_log(folder.path()).empty());
+  seq2seq::detail::write_log(folder.path(), {{.step = 3, .epoch = 1, .loss = 2.5, .lr = 1e-7},
+                                             {.step = 6, .valid_loss = 0.25, .seconds = 1.5}});
+  const std::vector<LogRow> rows = read_log(folder.path());
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0].lr == 1e-7);
+  CHECK_FALSE(rows[0].valid_loss.has_value());
+  CHECK(rows[1].valid_loss == 0.25);
+  CHECK(rows[1].seconds == 1.5);
+  folder.write("log.jsonl", bytes_of(folder / "log.jsonl") + "{\"step\": \"9\"}\n");
+  CHECK_ERROR(read_log(folder.path()), "log.jsonl, line 3 has no number for \"step\"");
+  CHECK_ERROR(read_log(folder / "nowhere"), "cannot read");
+}
+
+TEST_CASE("the library call refuses bad settings before it touches the folder") {
+  const TempFolder folder;
+  const auto with = [&](auto field, auto value) {
+    TrainSettings settings = small_run(folder, "run");
+    settings.*field = value;
+    return settings;
+  };
+  CHECK_ERROR(train(with(&TrainSettings::lr, std::nan(""))), "--lr must be at least 0, but is nan");
+  CHECK_ERROR(train(with(&TrainSettings::heads, 0)), "--heads must be from 1");
+  CHECK_ERROR(train(with(&TrainSettings::schedule, "cosine")), "--schedule must be one of");
+  CHECK_ERROR(train(with(&TrainSettings::task, "copy")), "give the data in one way");
+  CHECK_ERROR(train(with(&TrainSettings::valid_size, -1)), "--valid-size must be from 0");
+  CHECK_ERROR(train(with(&TrainSettings::valid_size, 60)), "would leave nothing to train on");
+  CHECK_FALSE(std::filesystem::exists(folder / "run"));
+}
