@@ -22,6 +22,8 @@ struct Command {
 
 const std::vector<Command> commands = {
     // Making a model
+    {"demo", demo_command, "Watch a small Transformer learn to reverse or copy digits"},
+    {"train", train_command, "Train a model on a toy task or on your own sentences"},
 
     // Using one
     {"translate", translate_command, "Translate standard input, line by line"},
