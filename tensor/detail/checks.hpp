@@ -1,0 +1,35 @@
+// Checks of operations' arguments. `op` is the name that the error begins with.
+#pragma once
+
+#include <string_view>
+
+#include "tensor/tensor.hpp"
+
+namespace heed::detail {
+
+void require_defined(std::string_view op, const Tensor& x);
+void require_dtype(std::string_view op, std::string_view what, const Tensor& x, DType dtype);
+/// float32 or float64.
+void require_float(std::string_view op, const Tensor& x);
+/// Those, or int32.
+void require_number(std::string_view op, const Tensor& x);
+void require_same_dtype(std::string_view op, const Tensor& a, const Tensor& b);
+/// Every element of the int32 tensor is in [0, size).
+void require_indices(std::string_view op, std::string_view what, const Tensor& index, Index size);
+/// A number that the dtype can hold: a whole one for int32, and 0 or 1 for bool.
+void require_representable(std::string_view op, double value, DType dtype);
+
+/// The axis, counted from the front. `extra` allows for axes that the operation inserts.
+int checked_axis(std::string_view op, const Tensor& x, int axis, int extra = 0);
+/// The product of the sizes, none of which may be negative.
+Index checked_numel(std::string_view op, const Shape& shape);
+/// `shape` with its −1, if any, worked out so that it has `count` elements.
+Shape checked_shape(std::string_view op, Shape shape, Index count);
+Shape checked_broadcast(std::string_view op, const Shape& a, const Shape& b);
+
+bool broadcasts_to(const Shape& from, const Shape& to);
+/// Whether two elements might lie at one address, as in a broadcast view.
+bool may_overlap_itself(const Tensor& x);
+Shape contiguous_strides(const Shape& shape);
+
+}  // namespace heed::detail

@@ -1,0 +1,26 @@
+// Matrix multiplication, where nearly all of a Transformer's time goes.
+#pragma once
+
+#include "tensor/kernels/matrix.hpp"
+
+namespace heed::kernels {
+
+/// out = start + a · b, and then max(out, 0) if `relu`. Any of them may have any strides.
+template <class T>
+struct Product {
+  Matrix<T> a;      ///< [n, k]
+  Matrix<T> b;      ///< [k, m]
+  Matrix<T> out;    ///< [n, m]
+  Matrix<T> start;  ///< none for 0, a bias with row stride 0, or `out` itself to add to it
+  bool relu = false;
+};
+
+/// Each element is start + a₀b₀ + a₁b₁ + …, added in that order however the work is tiled or shared
+/// among threads. So a row's result does not depend on the rows beside it.
+template <class T>
+void gemm(const Product<T>& product);
+
+/// out [..., n, m] = a [..., n, k] · b [..., k, m], where the leading axes are equal.
+void batched_gemm(const Tensor& a, const Tensor& b, const Tensor& out);
+
+}  // namespace heed::kernels

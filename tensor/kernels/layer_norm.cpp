@@ -1,0 +1,116 @@
+#include "tensor/kernels/layer_norm.hpp"
+
+#include <bit>
+
+#include "tensor/create.hpp"
+#include "tensor/kernels/parallel.hpp"
+#include "tensor/kernels/partial_sums.hpp"
+#include "tensor/kernels/simd.hpp"
+#include "tensor/kernels/storage.hpp"
+
+namespace heed::kernels {
+namespace {
+
+template <class T>
+struct Statistics {
+  T mean;
+  T inverse_deviation;
+};
+
+template <class T>
+Statistics<T> normalise_row(const T* x, const T* weight, const T* bias, Index width, T eps, T* y) {
+  Vector<T> sum{};
+  for_each_vector<T>(width, [&](auto at) { sum += at.load(x); });
+  const T mean = sum_of_lanes(sum) / width;
+
+  Vector<T> squares{};
+  for_each_vector<T>(width, [&](auto at) {
+    const Vector<T> centred = at.load(x, mean) - mean;
+    squares += centred * centred;
+  });
+  const T inverse_deviation = 1 / std::sqrt(sum_of_lanes(squares) / width + eps);
+
+  for_each_vector<T>(width, [=](auto at) {
+    at.store(y, (at.load(x) - mean) * inverse_deviation * at.load(weight) + at.load(bias));
+  });
+  return {mean, inverse_deviation};
+}
+
+template <class T>
+struct RowGradients {
+  T* x;
+  T* weight;  // added to
+  T* bias;    // added to
+};
+
+template <class T>
+void backward_row(const T* x, const T* weight, const T* dy, Index width, Statistics<T> row,
+                  RowGradients<T> out) {
+  const auto normalised = [=](auto at) { return (at.load(x) - row.mean) * row.inverse_deviation; };
+  Vector<T> sum{};
+  Vector<T> weighted_sum{};
+  for_each_vector<T>(width, [&](auto at) {
+    const Vector<T> g = at.load(dy) * at.load(weight);
+    sum += g;
+    weighted_sum += g * normalised(at);
+  });
+  const T mean = sum_of_lanes(sum) / width;
+  const T weighted_mean = sum_of_lanes(weighted_sum) / width;
+  for_each_vector<T>(width, [=](auto at) {
+    const Vector<T> grad = at.load(dy);
+    const Vector<T> x_hat = normalised(at);
+    at.store(out.x,
+             (grad * at.load(weight) - mean - x_hat * weighted_mean) * row.inverse_deviation);
+    at.store(out.weight, at.load(out.weight) + grad * x_hat);
+    at.store(out.bias, at.load(out.bias) + grad);
+  });
+}
+
+}  // namespace
+
+Normalised layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, double eps) {
+  const Index width = x.size(-1);
+  const Index rows = x.numel() / width;
+  const Tensor input = x.contiguous();
+  const Tensor scale = weight.contiguous();
+  const Tensor shift = bias.contiguous();
+  Normalised out{empty(x.shape(), x.dtype()), empty({rows, 2}, x.dtype())};
+  for_float(x.dtype(), [&]<class T> {
+    parallel_for(rows, 1 + 2048 / width, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        const Statistics<T> row =
+            normalise_row<T>(data<T>(input) + i * width, data<T>(scale), data<T>(shift), width, eps,
+                             data<T>(out.y) + i * width);
+        data<T>(out.statistics)[2 * i] = row.mean;
+        data<T>(out.statistics)[2 * i + 1] = row.inverse_deviation;
+      }
+    });
+  });
+  return out;
+}
+
+LayerNormGradients layer_norm_backward(const Tensor& x, const Tensor& weight,
+                                       const Tensor& statistics, const Tensor& grad) {
+  const Index width = x.size(-1);
+  const Index rows = x.numel() / width;
+  const Index parts = std::bit_floor<std::size_t>(std::clamp<Index>(rows / 64, 1, 32));
+  const Tensor input = x.contiguous();
+  const Tensor scale = weight.contiguous();
+  const Tensor dy = grad.contiguous();
+  const Tensor grad_x = empty(x.shape(), x.dtype());
+  const Tensor grad_weights = zeros({parts, width}, x.dtype());
+  const Tensor grad_biases = zeros({parts, width}, x.dtype());
+  for_float(x.dtype(), [&]<class T> {
+    for_each_part(rows, parts, [&](Index part, Index first, Index count) {
+      for (Index i = first; i < first + count; ++i) {
+        backward_row<T>(data<T>(input) + i * width, data<T>(scale), data<T>(dy) + i * width, width,
+                        {data<T>(statistics)[2 * i], data<T>(statistics)[2 * i + 1]},
+                        {data<T>(grad_x) + i * width, data<T>(grad_weights) + part * width,
+                         data<T>(grad_biases) + part * width});
+      }
+    });
+  });
+  return {grad_x, sum_of_parts(grad_weights), sum_of_parts(grad_biases)};
+}
+
+}  // namespace heed::kernels

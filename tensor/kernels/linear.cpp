@@ -1,0 +1,78 @@
+#include "tensor/kernels/linear.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "tensor/kernels/gemm.hpp"
+#include "tensor/kernels/parallel.hpp"
+#include "tensor/kernels/partial_sums.hpp"
+#include "tensor/kernels/scratch.hpp"
+
+namespace heed::kernels {
+namespace {
+
+/// ReLU passes the gradient where its output is positive.
+template <class T>
+Matrix<T> through_relu(const Matrix<T> grad, const Matrix<T> output, T* result) {
+  const Index width = grad.columns;
+  parallel_for(grad.rows, 1 + 8192 / (width + 1), [=](Index begin, Index end) {
+    for (Index i = begin * width; i < end * width; ++i) {
+      const T passed = grad.data[i];
+      result[i] = output.data[i] > 0 ? passed : 0;
+    }
+  });
+  return {result, grad.rows, width, width, 1};
+}
+
+template <class T>
+void sum_rows(const Matrix<T> rows, T* __restrict total) {
+  std::fill_n(total, rows.columns, 0);
+  for (Index i = 0; i < rows.rows; ++i) {
+    for (Index j = 0; j < rows.columns; ++j) total[j] += rows.row(i)[j];
+  }
+}
+
+}  // namespace
+
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, bool relu) {
+  Tensor y = empty({x.size(0), weight.size(0)}, x.dtype());
+  for_float(x.dtype(), [&]<class T> {
+    Matrix<T> start;
+    if (bias.defined()) start = {data<T>(bias), y.size(0), y.size(1), 0, bias.strides()[0]};
+    gemm<T>({matrix_of<T>(x), matrix_of<T>(weight).transposed(), matrix_of<T>(y), start, relu});
+  });
+  return y;
+}
+
+LinearGradients linear_backward(const Tensor& x, const Tensor& weight, const Tensor& relu_output,
+                                const Tensor& grad) {
+  // With a small weight, tokens go a part at a time: each thread then uses its part of dy three
+  // times while it is in cache. A large weight is one part, and the threads share each product.
+  const Index tokens = x.size(0);
+  const bool small = weight.numel() <= 1 << 16;
+  const Index parts =
+      small ? std::bit_floor<std::size_t>(std::clamp<Index>(tokens / 160, 1, 16)) : 1;
+
+  const Tensor dense_grad = grad.contiguous();
+  const Tensor grad_x = empty(x.shape(), x.dtype());
+  const Tensor grad_weights = empty({parts, weight.size(0), weight.size(1)}, x.dtype());
+  const Tensor grad_biases = empty({parts, weight.size(0)}, x.dtype());
+  for_float(x.dtype(), [&]<class T> {
+    for_each_part(tokens, parts, [&](Index part, Index first, Index count) {
+      const auto own_rows = [&](const Tensor& t) {
+        return matrix_of<T>(t).row_range(first, count);
+      };
+      Matrix<T> dy = own_rows(dense_grad);
+      if (relu_output.defined()) {
+        thread_local Scratch scratch;
+        dy = through_relu(dy, own_rows(relu_output), scratch.get<T>(count * dy.columns));
+      }
+      gemm<T>({dy, matrix_of<T>(weight), own_rows(grad_x)});
+      gemm<T>({dy.transposed(), own_rows(x), matrix_of<T>(grad_weights, part)});
+      sum_rows(dy, matrix_of<T>(grad_biases).row(part));
+    });
+  });
+  return {grad_x, sum_of_parts(grad_weights), sum_of_parts(grad_biases)};
+}
+
+}  // namespace heed::kernels

@@ -1,0 +1,21 @@
+// x [tokens, in], weight [out, in], bias [out] or undefined, y [tokens, out].
+#pragma once
+
+#include "tensor/tensor.hpp"
+
+namespace heed::kernels {
+
+/// y = x Wᵀ + b, and then max(y, 0) if `relu`.
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, bool relu);
+
+struct LinearGradients {
+  Tensor x;
+  Tensor weight;
+  Tensor bias;
+};
+
+/// dx = dy W, dW = dyᵀ x, db = Σ dy. If there was a ReLU, pass its output, and otherwise Tensor().
+LinearGradients linear_backward(const Tensor& x, const Tensor& weight, const Tensor& relu_output,
+                                const Tensor& grad);
+
+}  // namespace heed::kernels

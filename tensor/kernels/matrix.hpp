@@ -1,0 +1,54 @@
+#pragma once
+
+#include "tensor/kernels/storage.hpp"
+
+namespace heed::kernels {
+
+/// Two axes of a tensor, as a kernel sees them.
+template <class T>
+struct Matrix {
+  T* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
+  Index row_stride = 0;
+  Index column_stride = 1;
+
+  T& operator()(Index row, Index column) const {
+    return data[row * row_stride + column * column_stride];
+  }
+  T* row(Index number) const { return data + number * row_stride; }
+
+  Matrix transposed() const { return {data, columns, rows, column_stride, row_stride}; }
+  /// The parts of no matrix (null data) are no matrix either.
+  Matrix block(Index first_row, Index first_column, Index height, Index width) const {
+    T* corner =
+        data == nullptr ? nullptr : data + first_row * row_stride + first_column * column_stride;
+    return {corner, height, width, row_stride, column_stride};
+  }
+  Matrix row_range(Index first, Index count) const { return block(first, 0, count, columns); }
+  Matrix column_range(Index first, Index count) const { return block(0, first, rows, count); }
+};
+
+/// The last two axes of x, at place number `batch` among its leading axes.
+template <class T>
+Matrix<T> matrix_of(const Tensor& x, Index batch = 0) {
+  if (!x.defined()) return {};
+  const Shape& shape = x.shape();
+  const Shape& strides = x.strides();
+  const int rows = x.dim() - 2;
+  Index offset = 0;
+  for (int axis = rows - 1; axis >= 0 && batch > 0; --axis) {
+    offset += batch % shape[axis] * strides[axis];
+    batch /= shape[axis];
+  }
+  return {data<T>(x) + offset, shape[rows], shape[rows + 1], strides[rows], strides[rows + 1]};
+}
+
+/// How many matrices x holds.
+inline Index matrix_count(const Tensor& x) {
+  Index count = 1;
+  for (int axis = 0; axis < x.dim() - 2; ++axis) count *= x.shape()[axis];
+  return count;
+}
+
+}  // namespace heed::kernels

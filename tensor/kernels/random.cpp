@@ -1,0 +1,66 @@
+#include "tensor/kernels/random.hpp"
+
+#include <cmath>
+
+#include "tensor/kernels/parallel.hpp"
+#include "tensor/kernels/storage.hpp"
+
+namespace heed::kernels {
+namespace {
+
+constexpr Index elements_worth_a_thread = 4096;
+
+class Coin {
+ public:
+  Coin(double probability, std::uint64_t key)
+      : low_(key), high_(key >> 32), threshold_(std::lround(probability * (1 << 30))) {}
+
+  /// Rounds of multiply and shift, with the constants of Wellons's "lowbias32" hash. They use only
+  /// 32-bit arithmetic, which vectorises.
+  bool operator()(std::uint32_t element) const {
+    std::uint32_t bits = element * 0x9E3779B9U + low_;
+    bits = (bits ^ (bits >> 16)) * 0x7FEB352DU + high_;
+    bits = (bits ^ (bits >> 15)) * 0x846CA68BU;
+    return static_cast<std::int32_t>(bits >> 2) < threshold_;
+  }
+
+ private:
+  std::uint32_t low_;
+  std::uint32_t high_;
+  std::int32_t threshold_;
+};
+
+template <class T>
+void drop(const T* skip, const T* x, T scale, Coin kept, Index begin, Index end, T* out) {
+  for (Index i = begin; i < end; ++i) {
+    const T dropped = x[i] * (kept(i) ? scale : 0);
+    out[i] = skip != nullptr ? skip[i] + dropped : dropped;
+  }
+}
+
+}  // namespace
+
+Tensor bernoulli(const Shape& shape, double probability, std::uint64_t key) {
+  Tensor out = empty(shape, DType::boolean);
+  parallel_for(out.numel(), elements_worth_a_thread, [&](Index begin, Index end) {
+    const Coin coin(probability, key);
+    Bool* chosen = data<Bool>(out);
+    for (Index i = begin; i < end; ++i) chosen[i] = coin(i);
+  });
+  return out;
+}
+
+Tensor dropout_add(const Tensor& skip, const Tensor& x, double keep, std::uint64_t key) {
+  const Tensor input = x.contiguous();
+  const Tensor base = skip.defined() ? skip.contiguous() : skip;
+  Tensor out = empty(x.shape(), x.dtype());
+  for_float(x.dtype(), [&]<class T> {
+    parallel_for(out.numel(), elements_worth_a_thread, [&](Index begin, Index end) {
+      drop<T>(base.defined() ? data<T>(base) : nullptr, data<T>(input), 1 / keep, Coin(keep, key),
+              begin, end, data<T>(out));
+    });
+  });
+  return out;
+}
+
+}  // namespace heed::kernels

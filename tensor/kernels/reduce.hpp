@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tensor/tensor.hpp"
+
+namespace heed::kernels {
+
+/// A contiguous tensor seen as [outer, size, inner] around one axis.
+struct AroundAxis {
+  AroundAxis(const Shape& shape, int axis);
+
+  Index outer = 1;
+  Index size = 1;
+  Index inner = 1;
+};
+
+enum class Reduce { sum, sum_of_squares, max, min };
+
+/// Along one axis of the contiguous x, which is kept with size 1. The result is float64, added up
+/// in an order that the shape alone decides.
+Tensor reduce(Reduce op, const Tensor& x, int axis);
+
+}  // namespace heed::kernels

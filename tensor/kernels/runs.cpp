@@ -1,0 +1,123 @@
+#include "tensor/kernels/runs.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "tensor/kernels/parallel.hpp"
+
+namespace heed::kernels {
+namespace {
+
+constexpr int most_operands = most_inputs + 1;  // operand 0 is the output
+constexpr Index buffer_elements = 512;
+constexpr Index elements_worth_a_thread = 8192;
+
+template <class T>
+using PerOperand = std::array<T, most_operands>;
+
+struct Axis {
+  Index size = 1;
+  PerOperand<Index> step{};  // in bytes
+};
+
+template <std::size_t Size>
+void copy_elements(std::byte* to, Index to_step, const std::byte* from, Index from_step,
+                   Index count) {
+  std::array<std::byte, Size> element;
+  if (from_step == 0 && to_step == Size) {  // the common case, in a form that vectorises
+    std::memcpy(&element, from, Size);
+    for (Index i = 0; i < count; ++i) std::memcpy(to + i * Size, &element, Size);
+  } else {
+    for (Index i = 0; i < count; ++i) std::memcpy(to + i * to_step, from + i * from_step, Size);
+  }
+}
+
+auto copier(Index size) {
+  if (size == 1) return copy_elements<1>;
+  return size == 4 ? copy_elements<4> : copy_elements<8>;
+}
+
+class Walk {
+ public:
+  Walk(const Tensor& out, std::initializer_list<const Tensor*> inputs) {
+    PerOperand<const Tensor*> tensors{&out};
+    for (const Tensor* input : inputs) tensors[operands_++] = input;
+    for (int k = 0; k < operands_; ++k) {
+      first_[k] = first_byte(*tensors[k]);
+      size_[k] = element_size(tensors[k]->dtype());
+    }
+    for (int back = 1; back <= out.dim(); ++back) {
+      Axis axis{.size = out.shape()[out.dim() - back]};
+      for (int k = 0; k < operands_; ++k) {
+        const int own = tensors[k]->dim() - back;
+        const bool repeated = own < 0 || tensors[k]->shape()[own] == 1;
+        axis.step[k] = repeated ? 0 : tensors[k]->strides()[own] * size_[k];
+      }
+      if (axis.size > 1) add(axis);
+    }
+    if (axes_.empty()) axes_.push_back({.step = size_});
+  }
+
+  /// Elements begin to end of the output, in its logical order.
+  void visit(Index begin, Index end, const std::function<void(const Run&)>& body) const {
+    const Axis& inner = axes_.front();
+    const Index longest = inner.step == size_ ? inner.size : buffer_elements;
+    alignas(64) PerOperand<std::array<std::byte, buffer_elements * sizeof(double)>> buffers;
+    while (begin < end) {
+      const PerOperand<std::byte*> address = locate(begin);
+      const Index count = std::min({end - begin, inner.size - begin % inner.size, longest});
+      const auto in_place = [&](int k) { return inner.step[k] == size_[k]; };
+      Run run{.out = in_place(0) ? address[0] : buffers[0].data(), .count = count};
+      for (int k = 1; k < operands_; ++k) {
+        run.in[k - 1] = in_place(k) ? address[k] : buffers[k].data();
+        if (in_place(k)) continue;
+        copier(size_[k])(buffers[k].data(), size_[k], address[k], inner.step[k], count);
+      }
+      body(run);
+      if (!in_place(0)) {
+        copier(size_[0])(address[0], inner.step[0], buffers[0].data(), size_[0], count);
+      }
+      begin += count;
+    }
+  }
+
+ private:
+  /// An axis that carries on where the last one ends, in every operand, only lengthens it.
+  void add(const Axis& axis) {
+    bool continues = !axes_.empty();
+    for (int k = 0; continues && k < operands_; ++k) {
+      continues = axis.step[k] == axes_.back().step[k] * axes_.back().size;
+    }
+    if (continues) {
+      axes_.back().size *= axis.size;
+    } else {
+      axes_.push_back(axis);
+    }
+  }
+
+  PerOperand<std::byte*> locate(Index element) const {
+    PerOperand<std::byte*> address = first_;
+    for (const Axis& axis : axes_) {
+      for (int k = 0; k < operands_; ++k) address[k] += element % axis.size * axis.step[k];
+      element /= axis.size;
+    }
+    return address;
+  }
+
+  int operands_ = 1;
+  PerOperand<std::byte*> first_{};
+  PerOperand<Index> size_{};  // of an element
+  std::vector<Axis> axes_;    // innermost first
+};
+
+}  // namespace
+
+void for_each_run(const Tensor& out, std::initializer_list<const Tensor*> inputs,
+                  const std::function<void(const Run&)>& body) {
+  const Walk walk(out, inputs);
+  parallel_for(out.numel(), elements_worth_a_thread,
+               [&](Index begin, Index end) { walk.visit(begin, end, body); });
+}
+
+}  // namespace heed::kernels
