@@ -1,0 +1,52 @@
+// The graph that record() builds and backward() walks.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "autograd/variable.hpp"
+
+namespace heed::detail {
+
+/// One step of a computation, or a parameter. It points to the nodes of its inputs and holds no
+/// value: only what a derivative saves stays in memory.
+struct Node {
+  Node(std::string_view name, const Tensor& value);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  ~Node();
+
+  bool is_parameter() const { return inputs.empty(); }
+
+  std::string operation;
+  std::string module;   // where it ran
+  std::uint64_t order;  // rises with each node made, so it is above that of every input
+  Shape shape;
+  DType dtype;
+  std::vector<std::shared_ptr<Node>> inputs;  // null for an input that needs no gradient
+  std::function<std::vector<Tensor>(const Tensor&)> derivatives;  // empty once used
+  bool keeps_grad = false;
+  Tensor grad;
+};
+
+struct VariableAccess {
+  static Variable make(Tensor value, std::shared_ptr<Node> node);
+  /// Null for a constant, and for no variable at all.
+  static std::shared_ptr<Node> node(const Variable& variable);
+  /// Changes a parameter's dtype for every handle to it.
+  static void convert(const Variable& parameter, DType dtype);
+};
+
+/// `root` and every node that it was computed from, each after all of its inputs.
+std::vector<Node*> ancestry(Node& root);
+
+/// The backward pass, given the gradient of root's value.
+void run_backward(Node& root, const Tensor& grad);
+
+/// Throws if the tensor holds a NaN or an infinity. `what` says which tensor it is.
+void require_finite(const Tensor& x, std::string_view what);
+
+}  // namespace heed::detail

@@ -1,0 +1,101 @@
+#include "autograd/variable.hpp"
+
+#include "autograd/detail/node.hpp"
+#include "tensor/create.hpp"
+#include "tensor/detail/checks.hpp"
+
+namespace heed {
+namespace {
+
+using detail::Node;
+using detail::VariableAccess;
+
+Node& node_of(std::string_view op, const Variable& variable) {
+  if (!variable.requires_grad()) {
+    throw Error(
+        "{}: this variable has no gradient. It was not computed from a parameter(), or was "
+        "computed under NoGrad",
+        op);
+  }
+  return *VariableAccess::node(variable);
+}
+
+void require_gradient_for(std::string_view op, const Variable& variable, const Tensor& grad) {
+  detail::require_same_dtype(op, variable.value(), grad);
+  if (grad.shape() != variable.shape()) {
+    throw Error("{}: the gradient is {}, but the variable is {}", op, grad.shape(),
+                variable.shape());
+  }
+}
+
+}  // namespace
+
+Variable::Variable(Tensor value) {
+  if (value.defined()) state_ = std::make_shared<State>(State{.value = std::move(value)});
+}
+
+const Tensor& Variable::value() const {
+  if (!defined()) throw Error("got an undefined Variable: it was declared but given no value");
+  return state_->value;
+}
+
+bool Variable::requires_grad() const { return defined() && state_->node != nullptr; }
+
+void Variable::backward() const {
+  if (numel() != 1) {
+    throw Error(
+        "backward: needs a single number, but the shape is {}. Take its sum() or mean(), or "
+        "pass a gradient",
+        shape());
+  }
+  backward(ones_like(value()));  // d this / d this
+}
+
+void Variable::backward(const Tensor& grad) const {
+  Node& node = node_of("backward", *this);
+  require_gradient_for("backward", *this, grad);
+  detail::run_backward(node, grad);
+}
+
+const Tensor& Variable::grad() const {
+  static const Tensor none;
+  return requires_grad() ? state_->node->grad : none;
+}
+
+void Variable::retain_grad() const { node_of("retain_grad", *this).keeps_grad = true; }
+
+void Variable::zero_grad() const {
+  if (requires_grad()) state_->node->grad = Tensor();
+}
+
+void Variable::set_grad(const Tensor& grad) const {
+  Node& node = node_of("set_grad", *this);
+  if (grad.defined()) require_gradient_for("set_grad", *this, grad);
+  node.grad = grad.defined() ? grad.clone() : grad;
+}
+
+Variable parameter(Tensor value) {
+  detail::require_float("parameter", value);
+  auto node = std::make_shared<Node>("parameter", value);
+  node->keeps_grad = true;
+  return VariableAccess::make(std::move(value), std::move(node));
+}
+
+Variable VariableAccess::make(Tensor value, std::shared_ptr<Node> node) {
+  Variable variable(std::move(value));
+  variable.state_->node = std::move(node);
+  return variable;
+}
+
+std::shared_ptr<Node> VariableAccess::node(const Variable& variable) {
+  return variable.defined() ? variable.state_->node : nullptr;
+}
+
+void VariableAccess::convert(const Variable& parameter, DType dtype) {
+  Node& node = node_of("to", parameter);
+  parameter.state_->value = parameter.value().to(dtype);
+  node.dtype = dtype;
+  if (node.grad.defined()) node.grad = node.grad.to(dtype);
+}
+
+}  // namespace heed
