@@ -42,6 +42,9 @@ class MultiHeadAttention : public Module {
   const Linear& output() const { return output_; }
 
  private:
+  Variable each_head(const Variable& queries, const KeysValues& memory, const Mask& visible,
+                     Context context) const;
+
   Index heads_;
   bool scale_;
   Linear query_;

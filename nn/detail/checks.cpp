@@ -1,0 +1,99 @@
+#include "nn/detail/checks.hpp"
+
+#include "tensor/detail/checks.hpp"
+
+namespace heed::detail {
+
+Index positive(std::string_view op, std::string_view name, Index size) {
+  if (size < 1) throw Error("{}: {} must be at least 1, not {}", op, name, size);
+  return size;
+}
+
+void check_heads(std::string_view op, Index d_model, Index heads) {
+  if (positive(op, "d_model", d_model) % positive(op, "heads", heads) != 0) {
+    throw Error("{}: d_model {} cannot be split into {} heads of equal width", op, d_model, heads);
+  }
+}
+
+void check_dropout(std::string_view op, double p) {
+  if (!(p >= 0 && p < 1)) throw Error("{}: dropout must be at least 0 and below 1, not {}", op, p);
+}
+
+void check_linear(const Variable& x, const Variable& weight, const Variable& bias) {
+  require_float("linear", x.value());
+  require_same_dtype("linear", x.value(), weight.value());
+  if (weight.dim() != 2)
+    throw Error("linear: the weight must be [out, in], not {}", weight.shape());
+  if (x.dim() == 0 || x.size(-1) != weight.size(1)) {
+    throw Error("linear: the input is {}, but the weight {} needs a last axis of {}", x.shape(),
+                weight.shape(), weight.size(1));
+  }
+  if (!bias.defined()) return;
+  require_same_dtype("linear", x.value(), bias.value());
+  if (bias.shape() != Shape{weight.size(0)}) {
+    throw Error("linear: the bias {} does not fit the weight {}", bias.shape(), weight.shape());
+  }
+}
+
+void check_layer_norm(const Variable& x, const Variable& weight, const Variable& bias, double eps) {
+  require_float("layer_norm", x.value());
+  for (const Variable* parameter : {&weight, &bias}) {
+    require_same_dtype("layer_norm", x.value(), parameter->value());
+    if (x.dim() == 0 || parameter->shape() != Shape{x.size(-1)}) {
+      throw Error(
+          "layer_norm: the input is {}, but its last axis must match the weight {} and bias {}",
+          x.shape(), weight.shape(), bias.shape());
+    }
+  }
+  positive("layer_norm", "the width", x.size(-1));
+  if (!(eps >= 0)) throw Error("layer_norm: eps must be at least 0, not {}", eps);
+}
+
+void check_mask(std::string_view op, const nn::Mask& visible, const Shape& scores) {
+  if (!visible.defined()) return;
+  require_dtype(op, "the mask (true means attend)", visible, DType::boolean);
+  if (!broadcasts_to(visible.shape(), scores)) {
+    throw Error("{}: the mask {} does not fit the scores {}", op, visible.shape(), scores);
+  }
+}
+
+void check_attention(const Variable& query, const Variable& key, const Variable& value) {
+  require_float("attention", query.value());
+  require_same_dtype("attention", query.value(), key.value());
+  require_same_dtype("attention", query.value(), value.value());
+  if (query.dim() < 2 || key.dim() < 2 || value.dim() < 2 || query.size(-1) != key.size(-1) ||
+      key.size(-2) != value.size(-2)) {
+    throw Error(
+        "attention: got query {}, key {} and value {}, but needs [..., n, d_k], [..., m, d_k] "
+        "and [..., m, d_v]",
+        query.shape(), key.shape(), value.shape());
+  }
+}
+
+void check_cross_entropy(const Variable& inputs, Index classes, const Tensor& targets,
+                         const nn::CrossEntropyOptions& options) {
+  constexpr std::string_view op = "cross_entropy";
+  require_float(op, inputs.value());
+  require_dtype(op, "the targets", targets, DType::int32);
+  if (inputs.dim() == 0 || replace_last(inputs.shape(), 1, {}) != targets.shape()) {
+    throw Error("{}: the targets {} must have the shape of the input {} without its last axis", op,
+                targets.shape(), inputs.shape());
+  }
+  positive(op, "the number of classes", classes);
+  require_indices(op, "target", where(targets == options.ignore_index, 0, targets), classes);
+  if (!(options.label_smoothing >= 0 && options.label_smoothing <= 1)) {
+    throw Error("{}: label_smoothing must be from 0 to 1, not {}", op, options.label_smoothing);
+  }
+}
+
+Shape replace_last(Shape shape, int count, const Shape& last) {
+  shape.resize(shape.size() - count);
+  shape.insert(shape.end(), last.begin(), last.end());
+  return shape;
+}
+
+Shape as_rows(const Shape& shape) {
+  return {checked_numel("reshape", replace_last(shape, 1, {})), shape.back()};
+}
+
+}  // namespace heed::detail

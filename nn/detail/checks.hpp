@@ -1,0 +1,29 @@
+// Checks of arguments that a plain form and its fused form share, so that both refuse alike.
+#pragma once
+
+#include <string_view>
+
+#include "nn/loss.hpp"
+#include "nn/masks.hpp"
+
+namespace heed::detail {
+
+/// Returns the size, so that a constructor can check it where it uses it.
+Index positive(std::string_view op, std::string_view name, Index size);
+void check_heads(std::string_view op, Index d_model, Index heads);
+void check_dropout(std::string_view op, double p);
+
+void check_linear(const Variable& x, const Variable& weight, const Variable& bias);
+void check_layer_norm(const Variable& x, const Variable& weight, const Variable& bias, double eps);
+void check_mask(std::string_view op, const nn::Mask& visible, const Shape& scores);
+void check_attention(const Variable& query, const Variable& key, const Variable& value);
+/// `inputs` is [..., anything], with one row for each target.
+void check_cross_entropy(const Variable& inputs, Index classes, const Tensor& targets,
+                         const nn::CrossEntropyOptions& options);
+
+/// The shape without its last `count` axes, and with `last` in their place.
+Shape replace_last(Shape shape, int count, const Shape& last);
+/// [..., width] → [tokens, width]
+Shape as_rows(const Shape& shape);
+
+}  // namespace heed::detail

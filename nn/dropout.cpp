@@ -1,0 +1,29 @@
+#include "nn/dropout.hpp"
+
+#include "nn/detail/checks.hpp"
+#include "nn/fused/fused.hpp"
+
+namespace heed::nn {
+
+Variable dropout(const Variable& x, double p, Rng& rng) {
+  detail::check_dropout("dropout", p);
+  const Tensor kept = bernoulli(x.shape(), 1 - p, rng).to(x.dtype());
+  return x * (kept / (1 - p));
+}
+
+Dropout::Dropout(double p) : Module(fmt::format("Dropout({})", p)), p_(p) {
+  detail::check_dropout("Dropout", p);
+}
+
+Variable Dropout::operator()(const Variable& x, Context context) const {
+  if (!context.dropout || p_ == 0) return x;
+  const Scope scope = enter();
+  return context.trace ? dropout(x, p_, *context.dropout) : fused::dropout(x, p_, *context.dropout);
+}
+
+Variable Dropout::add_to(const Variable& skip, const Variable& x, Context context) const {
+  if (context.trace || !context.dropout || p_ == 0) return skip + (*this)(x, context);
+  return fused::dropout_add(skip, x, p_, *context.dropout);
+}
+
+}  // namespace heed::nn

@@ -1,0 +1,140 @@
+// Each fused form checks its arguments, calls a kernel, and records the kernel's backward half.
+// The kernels' headers give the derivatives.
+#include "nn/fused/fused.hpp"
+
+#include <algorithm>
+
+#include "autograd/record.hpp"
+#include "nn/detail/checks.hpp"
+#include "tensor/detail/checks.hpp"
+#include "tensor/kernels/attention.hpp"
+#include "tensor/kernels/cross_entropy.hpp"
+#include "tensor/kernels/layer_norm.hpp"
+#include "tensor/kernels/linear.hpp"
+#include "tensor/kernels/random.hpp"
+
+namespace heed::nn::fused {
+namespace {
+
+using detail::replace_last;
+
+Tensor rows_of(const Tensor& x) { return reshape(x, detail::as_rows(x.shape())); }
+
+Tensor value_if_any(const Variable& x) { return x.defined() ? x.value() : Tensor(); }
+
+Variable affine(const Variable& x, const Variable& weight, const Variable& bias, bool relu) {
+  detail::check_linear(x, weight, bias);
+  const Tensor y = kernels::linear(rows_of(x.value()), weight.value(), value_if_any(bias), relu);
+  return record(
+      relu ? "linear_relu" : "linear", reshape(y, replace_last(x.shape(), 1, {y.size(1)})),
+      {x, weight, bias},
+      [x = Saved(x), weight = Saved(weight), y = Saved(relu ? y : Tensor())](const Tensor& grad) {
+        const auto grads = kernels::linear_backward(rows_of(*x), *weight, *y, rows_of(grad));
+        return std::vector{reshape(grads.x, x->shape()), grads.weight, grads.bias};
+      });
+}
+
+Variable drop(const Variable& skip, const Variable& x, double p, Rng& rng) {
+  detail::check_dropout("dropout", p);
+  detail::require_float("dropout", x.value());
+  const std::uint64_t key = rng.bits();  // as bernoulli() draws it
+  return record(
+      "dropout", kernels::dropout_add(value_if_any(skip), x.value(), 1 - p, key),
+      {{skip, [](const Tensor& grad) { return grad; }},
+       {x, [=](const Tensor& grad) { return kernels::dropout_add({}, grad, 1 - p, key); }}});
+}
+
+/// The numbers of the rows whose target counts.
+Tensor counted_rows(const Tensor& targets, int ignore_index) {
+  const std::vector<int> ids = targets.to_ints();
+  std::vector<int> rows;
+  for (int row = 0; row < std::ssize(ids); ++row) {
+    if (ids[row] != ignore_index) rows.push_back(row);
+  }
+  return from_ints(rows);
+}
+
+}  // namespace
+
+Variable linear(const Variable& x, const Variable& weight, const Variable& bias) {
+  return affine(x, weight, bias, false);
+}
+
+Variable linear_relu(const Variable& x, const Variable& weight, const Variable& bias) {
+  return affine(x, weight, bias, true);
+}
+
+Variable layer_norm(const Variable& x, const Variable& weight, const Variable& bias, double eps) {
+  detail::check_layer_norm(x, weight, bias, eps);
+  const kernels::Normalised out = kernels::layer_norm(x.value(), weight.value(), bias.value(), eps);
+  return record(
+      "layer_norm", out.y, {x, weight, bias},
+      [x = Saved(x), weight = Saved(weight), statistics = out.statistics](const Tensor& grad) {
+        const auto grads = kernels::layer_norm_backward(*x, *weight, statistics, grad);
+        return std::vector{grads.x, grads.weight, grads.bias};
+      });
+}
+
+Variable dropout(const Variable& x, double p, Rng& rng) { return drop({}, x, p, rng); }
+
+Variable dropout_add(const Variable& skip, const Variable& x, double p, Rng& rng) {
+  detail::require_same_dtype("dropout_add", skip.value(), x.value());
+  if (skip.shape() != x.shape()) {
+    throw Error("dropout_add: the shapes {} and {} differ", skip.shape(), x.shape());
+  }
+  return drop(skip, x, p, rng);
+}
+
+Variable attention(const Variable& query, const Variable& key, const Variable& value,
+                   const Mask& visible, double scale) {
+  detail::check_attention(query, key, value);
+  Shape leading;
+  for (const Variable* input : {&query, &key, &value}) {
+    leading = detail::checked_broadcast("attention, in its leading axes", leading,
+                                        replace_last(input->shape(), 2, {}));
+  }
+  const Shape scores = replace_last(leading, 0, {query.size(-2), key.size(-2)});
+  detail::check_mask("attention", visible, scores);
+
+  const auto spread = [&](const Variable& x) {
+    return Saved(broadcast_to(x.value(), replace_last(leading, 0, {x.size(-2), x.size(-1)})));
+  };
+  auto inputs = [q = spread(query), k = spread(key), v = spread(value), scale,
+                 mask = Saved(visible.defined() ? broadcast_to(visible, scores) : visible)] {
+    return kernels::AttentionInputs{*q, *k, *v, *mask, scale};
+  };
+  Tensor context = kernels::attention(inputs());
+  return record("attention", std::move(context), {query, key, value},
+                [inputs = std::move(inputs)](const Tensor& grad) {
+                  const auto grads = kernels::attention_backward(inputs(), grad);
+                  return std::vector{grads.query, grads.key, grads.value};
+                });
+}
+
+Variable linear_cross_entropy(const Variable& x, const Variable& weight, const Tensor& targets,
+                              const CrossEntropyOptions& options) {
+  detail::check_linear(x, weight, {});
+  detail::check_cross_entropy(x, weight.size(0), targets, options);
+  const bool with_gradients = is_grad_enabled() && (x.requires_grad() || weight.requires_grad());
+  if (with_gradients && options.reduction == Reduction::none) {
+    // The kernel finds the gradient of the losses' sum, and here each may get a weight of its own.
+    return cross_entropy(linear(x, weight), targets, options);
+  }
+
+  const Tensor rows = counted_rows(targets, options.ignore_index);
+  const Variable counted = index_select(reshape(x, detail::as_rows(x.shape())), 0, rows);
+  const kernels::CrossEntropyResult result = kernels::linear_cross_entropy(
+      counted.value(), weight.value(), index_select(reshape(targets, {-1}), 0, rows),
+      options.label_smoothing, with_gradients);
+  if (options.reduction == Reduction::none) {
+    return reshape(index_add(zeros({targets.numel()}, x.dtype()), 0, rows, result.losses),
+                   targets.shape());
+  }
+  const Variable total =
+      record("cross_entropy", sum(result.losses),
+             {{counted, [d = result.grad_x](const Tensor& grad) { return grad * d; }},
+              {weight, [d = result.grad_weight](const Tensor& grad) { return grad * d; }}});
+  return options.reduction == Reduction::sum ? total : total / std::max<Index>(rows.numel(), 1);
+}
+
+}  // namespace heed::nn::fused

@@ -1,0 +1,28 @@
+#include "nn/layer_norm.hpp"
+
+#include "nn/detail/checks.hpp"
+#include "nn/fused/fused.hpp"
+
+namespace heed::nn {
+
+/// (x − μ) / √(σ² + ε) · weight + bias. The variance σ² divides by the width, not by one less.
+Variable layer_norm(const Variable& x, const Variable& weight, const Variable& bias, double eps) {
+  detail::check_layer_norm(x, weight, bias, eps);
+  const Variable centred = x - mean(x, -1, true);
+  const Variable variance = mean(centred * centred, -1, true);
+  return centred / sqrt(variance + eps) * weight + bias;
+}
+
+LayerNorm::LayerNorm(Index width, double eps)
+    : Module(fmt::format("LayerNorm({})", detail::positive("LayerNorm", "the width", width))),
+      weight_(register_parameter("weight", ones({width}))),
+      bias_(register_parameter("bias", zeros({width}))),
+      eps_(eps) {}
+
+Variable LayerNorm::operator()(const Variable& x, Context context) const {
+  const Scope scope = enter();
+  return context.trace ? layer_norm(x, weight_, bias_, eps_)
+                       : fused::layer_norm(x, weight_, bias_, eps_);
+}
+
+}  // namespace heed::nn
