@@ -1,31 +1,30 @@
 #include "text/batching.hpp"
 
 #include <algorithm>
+#include <compare>
+#include <cstdint>
 #include <numeric>
-#include <utility>
 
 #include "tensor/create.hpp"
 
 namespace heed::text {
 namespace {
 
-Index longest_side(const TokenPair& pair) {
-  return std::max(std::ssize(pair.source), std::ssize(pair.target)) + 1;  // with <eos>
-}
+/// Where a pair stands in the order from which batches are cut. The fields compare in turn.
+struct Place {
+  Index longest = 0;  ///< its longer side with <eos>, which is what the budget counts
+  Index lean = 0;     ///< how unequal its sides are, so that the shorter needs little padding too
+  std::uint64_t lot = 0;  ///< so that pairs of the same lengths meet in a new order each epoch
+  Index position = 0;
 
-/// Pairs are sorted by their longer side, which is what the budget counts. Among those that tie,
-/// short sources come first and short targets last, so that both sides of a batch need little
-/// padding. Every other length runs the other way, so that a batch which spans two joins like ends.
-std::pair<Index, Index> sort_key(const TokenPair& pair) {
-  const Index longest = longest_side(pair);
+  auto operator<=>(const Place&) const = default;
+};
+
+Place place_of(const TokenPair& pair, Index position, Rng& rng) {
+  const Index longest = std::max(std::ssize(pair.source), std::ssize(pair.target)) + 1;
   const Index lean = std::ssize(pair.source) - std::ssize(pair.target);
-  return {longest, longest % 2 == 0 ? lean : -lean};
-}
-
-std::vector<Index> positions(const std::vector<TokenPair>& pairs) {
-  std::vector<Index> all(pairs.size());
-  std::iota(all.begin(), all.end(), 0);
-  return all;
+  // Every other length runs backwards, so that a batch which spans two lengths joins like ends.
+  return {longest, longest % 2 == 0 ? lean : -lean, rng.bits(), position};
 }
 
 }  // namespace
@@ -35,16 +34,16 @@ std::vector<std::vector<Index>> plan_batches(const std::vector<TokenPair>& pairs
   if (batch_tokens < 1) {
     throw Error("plan_batches: batch_tokens must be at least 1, but is {}", batch_tokens);
   }
-  std::vector<Index> order = positions(pairs);
-  rng.shuffle(order);  // pairs with the same lengths meet in a new order each epoch
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return sort_key(pairs[a]) < sort_key(pairs[b]); });
+  std::vector<Place> order;
+  order.reserve(pairs.size());
+  for (const TokenPair& pair : pairs) order.push_back(place_of(pair, std::ssize(order), rng));
+  std::sort(order.begin(), order.end());
 
   std::vector<std::vector<Index>> batches;
-  for (const Index position : order) {
-    const Index room = batch_tokens / longest_side(pairs[position]);  // it is the longest so far
+  for (const Place& place : order) {
+    const Index room = batch_tokens / place.longest;  // no pair before it is longer
     if (batches.empty() || std::ssize(batches.back()) >= room) batches.emplace_back();
-    batches.back().push_back(position);
+    batches.back().push_back(place.position);
   }
   rng.shuffle(batches);
   return batches;
@@ -74,7 +73,9 @@ Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<Index>& 
 }
 
 Batch make_batch(const std::vector<TokenPair>& pairs) {
-  return make_batch(pairs, positions(pairs));
+  std::vector<Index> all(pairs.size());
+  std::iota(all.begin(), all.end(), 0);
+  return make_batch(pairs, all);
 }
 
 Tensor pad_sequence(const std::vector<Ids>& rows) {

@@ -102,8 +102,9 @@ class Search {
     for (length_ = 1; rows_.size() > 0; ++length_) step(next(rows_.beams));
     for (SearchResult& result : results_) {
       std::vector<Hypothesis>& finished = result.hypotheses;
-      std::stable_sort(finished.begin(), finished.end(),
-                       [](const Hypothesis& a, const Hypothesis& b) { return a.score > b.score; });
+      std::sort(finished.begin(), finished.end(), [](const Hypothesis& a, const Hypothesis& b) {
+        return a.score != b.score ? a.score > b.score : a.tokens < b.tokens;
+      });
       if (std::ssize(finished) > options_.n_best) finished.resize(options_.n_best);
     }
     return std::move(results_);

@@ -67,12 +67,18 @@ class Merger {
     link(left.previous, place);
   }
 
-  void merge_all() {
+  /// Appends the tokens of this word alone.
+  void encode_word(std::string_view word, Ids& ids) {
+    symbols_.clear();
+    add_word(word);
     while (next_rank()) merge_next();
+    append_to(ids);
   }
 
   /// A merge that is passed over gets a new chance after each merge that is not.
-  void merge_all(double dropout, Rng& rng) {
+  void encode_word(std::string_view word, Ids& ids, double dropout, Rng& rng) {
+    symbols_.clear();
+    add_word(word);
     std::vector<Possible> passed_over;
     while (next_rank()) {
       if (rng.uniform() < dropout) {
@@ -84,6 +90,7 @@ class Merger {
         passed_over.clear();
       }
     }
+    append_to(ids);
   }
 
   void append_to(Ids& ids) const {
@@ -91,9 +98,6 @@ class Merger {
       if (symbol.id != none) ids.push_back(symbol.id);
     }
   }
-
-  /// Makes room for the next word, once all merges are done.
-  void clear() { symbols_.clear(); }
 
  private:
   static constexpr int none = -1;
@@ -131,10 +135,7 @@ class RememberingEncoder {
       auto found = known_.find(word);
       if (found == known_.end()) {
         found = known_.emplace(word, Ids()).first;
-        merger_.add_word(word);
-        merger_.merge_all();
-        merger_.append_to(found->second);
-        merger_.clear();
+        merger_.encode_word(word, found->second);
       }
       for (const int id : found->second) line_.push_back(id);
     });
@@ -191,19 +192,18 @@ Tokenizer Tokenizer::from_json(std::string_view json, std::string_view origin) {
 std::string Tokenizer::to_json() const { return detail::serialize_vocabulary(*vocabulary_); }
 
 Ids Tokenizer::encode(std::string_view text) const {
-  return RememberingEncoder(*vocabulary_).encode(text);
+  Ids ids;
+  Merger merger(*vocabulary_);
+  detail::for_each_word(text, [&](std::string_view word) { merger.encode_word(word, ids); });
+  return ids;
 }
 
 Ids Tokenizer::encode(std::string_view text, double dropout, Rng& rng) const {
   check_dropout(dropout);
   Ids ids;
   Merger merger(*vocabulary_);
-  detail::for_each_word(text, [&](std::string_view word) {
-    merger.add_word(word);
-    merger.merge_all(dropout, rng);
-    merger.append_to(ids);
-    merger.clear();
-  });
+  detail::for_each_word(
+      text, [&](std::string_view word) { merger.encode_word(word, ids, dropout, rng); });
   return ids;
 }
 

@@ -52,7 +52,8 @@ char32_t unit_at(std::string_view bytes, std::size_t offset, Encoding encoding) 
 bool looks_like(Encoding encoding, std::string_view start) {
   const std::size_t units = start.size() / 2;
   std::size_t ascii = 0;
-  bool has_line_end = false;
+  bool has_line_end = encoding == Encoding::utf16_little && start.size() % 2 == 1 &&
+                      (start.ends_with('\n') || start.ends_with('\r'));  // its zero is yet to come
   for (std::size_t i = 0; i < units; ++i) {
     const char32_t unit = unit_at(start, 2 * i, encoding);
     if (unit < '\t') return false;

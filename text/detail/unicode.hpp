@@ -20,7 +20,7 @@ Character first_multibyte_character(std::string_view text);
 /// The first character of a text that is not empty.
 inline Character first_character(std::string_view text) {
   const auto byte = static_cast<unsigned char>(text.front());
-  return byte < 0x80 ? Character{byte, {text.data(), 1}} : first_multibyte_character(text);
+  return byte < 0x80 ? Character{byte, text.substr(0, 1)} : first_multibyte_character(text);
 }
 
 /// The same, removing it from the text.
