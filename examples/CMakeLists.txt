@@ -1,0 +1,58 @@
+# NN_name.cpp becomes the target lesson_NN, and exercises/checks/NN_name.cpp the target exercise_NN.
+# None is part of `all`, so a half-written answer breaks nothing else; `lessons` and `exercises`
+# build them all.
+
+# link_included(TARGET FILE...): links the library folders that those files include, and no others,
+# so that an early lesson does not wait for the whole library to compile.
+function(link_included target)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  foreach(file ${ARGN})
+    file(STRINGS ${file} includes REGEX "^#include \"")
+    foreach(folder ${HEED_FOLDERS})
+      if(includes MATCHES "\"(${folder}/|heed\\.hpp)")
+        target_link_libraries(${target} PRIVATE heed_${folder})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+add_library(lesson_support OBJECT EXCLUDE_FROM_ALL support/lesson.cpp)
+heed_configure(lesson_support)
+heed_precompile(lessons lesson_support)
+target_link_libraries(lesson_support PUBLIC heed_viz)
+set_source_files_properties(support/lesson.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "HEED_FIGURES=\"${PROJECT_BINARY_DIR}/figures\"")
+
+add_custom_target(lessons)
+file(GLOB sources CONFIGURE_DEPENDS [0-9][0-9]_*.cpp)
+foreach(source ${sources})
+  cmake_path(GET source STEM stem)
+  string(SUBSTRING ${stem} 0 2 number)
+  add_executable(lesson_${number} EXCLUDE_FROM_ALL ${source})
+  heed_configure(lesson_${number})
+  heed_precompile(lessons lesson_${number})
+  target_link_libraries(lesson_${number} PRIVATE lesson_support)
+  link_included(lesson_${number} ${source})
+  add_dependencies(lessons lesson_${number})
+endforeach()
+
+add_library(exercise_support OBJECT EXCLUDE_FROM_ALL support/checker.cpp)
+heed_configure(exercise_support)
+heed_precompile(exercises exercise_support)
+target_link_libraries(exercise_support PUBLIC heed_tensor)
+# An answer is compiled often and run for a moment, and until it is written it uses no parameter.
+target_compile_options(exercise_support PUBLIC -O0 -Wno-unused-parameter)
+
+add_custom_target(exercises)
+file(GLOB sources CONFIGURE_DEPENDS exercises/checks/[0-9][0-9]_*.cpp)
+foreach(source ${sources})
+  cmake_path(GET source STEM stem)
+  string(SUBSTRING ${stem} 0 2 number)
+  add_executable(exercise_${number} EXCLUDE_FROM_ALL ${source})
+  heed_configure(exercise_${number})
+  heed_precompile(exercises exercise_${number})
+  target_link_libraries(exercise_${number} PRIVATE exercise_support)
+  link_included(exercise_${number} ${source} ${CMAKE_CURRENT_SOURCE_DIR}/exercises/${stem}.hpp
+                ${CMAKE_CURRENT_SOURCE_DIR}/exercises/solutions/${stem}.hpp)
+  add_dependencies(exercises exercise_${number})
+endforeach()
