@@ -19,76 +19,109 @@ Tensor empty_heads(Shape shape, DType dtype) {
   return transpose(empty(shape, dtype), -3, -2);
 }
 
-/// One head of one sentence.
+/// Room for a number for each query and key, in rows that are whole vectors long.
 template <class T>
-struct Head {
-  Head(const AttentionInputs& in, Index number)
-      : query(matrix_of<T>(in.query, number)),
-        key(matrix_of<T>(in.key, number)),
-        value(matrix_of<T>(in.value, number)),
-        visible(matrix_of<Bool>(in.visible, number)),
-        scale(in.scale) {}
+Matrix<T> table(Scratch& scratch, Index queries, Index keys) {
+  const Index width = round_up(keys, lanes<T>);
+  return {scratch.get<T>(queries * width), queries, width, width, 1};
+}
 
-  /// Room for a number for each of `count` queries and each key. Rows are whole vectors long.
-  Matrix<T> table(Scratch& scratch, Index count) const {
-    const Index stride = round_up(key.rows, lanes<T>);
-    return {scratch.get<T>(count * stride), count, key.rows, stride, 1};
+/// A block of the mask as a table of 1s and 0s. Most heads ask for the same block as the one
+/// before.
+template <class T>
+class MaskTable {
+ public:
+  const Matrix<T>& of(const Matrix<Bool>& visible) {
+    if (visible.data == source_ && visible.rows == table_.rows) return table_;
+    thread_local Scratch scratch;
+    const bool one_row = visible.row_stride == 0;  // as for padding: every query sees the same keys
+    table_ = table<T>(scratch, one_row ? 1 : visible.rows, visible.columns);
+    for (Index i = 0; i < table_.rows; ++i) {
+      for (Index j = 0; j < table_.columns; ++j) {
+        table_(i, j) = j < visible.columns && (visible.data == nullptr || visible(i, j));
+      }
+    }
+    if (one_row) table_ = {table_.data, visible.rows, table_.columns, 0, 1};
+    source_ = visible.data;
+    return table_;
   }
 
-  /// P for `count` queries from `first`, with zeros to the end of each row.
-  Matrix<T> weights(Index first, Index count) const {
+ private:
+  const Bool* source_ = nullptr;
+  Matrix<T> table_{.rows = -1};
+};
+
+/// Some queries of one head of one sentence.
+template <class T>
+struct Block {
+  /// Their rows of a tensor that has a row for each query.
+  Matrix<T> rows_of(const Tensor& x) const {
+    return matrix_of<T>(x, head).row_range(first, query.rows);
+  }
+
+  /// P, with zeros to the end of each row.
+  Matrix<T> weights() const {
     thread_local Scratch scratch;
-    const Matrix<T> p = table(scratch, count);
-    gemm<T>({query.row_range(first, count), key.transposed(), p});
-    for (Index i = 0; i < count; ++i) {
-      T* row = p.row(i);
-      for (Index j = 0; j < p.columns; ++j) {
-        const bool seen = visible.data == nullptr || visible(first + i, j);
-        row[j] = seen ? row[j] * scale : -infinity<T>;
+    const Matrix<T> p = table<T>(scratch, query.rows, key.rows);
+    gemm<T>({query, key.transposed(), p});
+    for (Index i = 0; i < p.rows; ++i) {
+      for (Index j = 0; j < p.columns; j += lanes<T>) {
+        const Vector<T> scores = load(p.row(i) + j) * scale;
+        store(p.row(i) + j, load(visible.row(i) + j) != 0 ? scores : splat(-infinity<T>));
       }
-      std::fill(row + p.columns, row + p.row_stride, -infinity<T>);
     }
-    for (Index i = 0; i < count; ++i) softmax_row(p.row(i), p.row_stride, p.row(i));
+    for (Index i = 0; i < p.rows; ++i) softmax_row(p.row(i), p.columns, p.row(i));
     return p;
   }
 
   /// dS, given P and dO.
   Matrix<T> score_gradients(const Matrix<T>& p, const Matrix<T>& grad) const {
     thread_local Scratch scratch;
-    const Matrix<T> ds = table(scratch, p.rows);
-    std::fill_n(ds.data, ds.rows * ds.row_stride, 0);
+    const Matrix<T> ds = table<T>(scratch, query.rows, key.rows);
     gemm<T>({grad, value.transposed(), ds});
     for (Index i = 0; i < p.rows; ++i) {
       const T* weights = p.row(i);
       T* row = ds.row(i);
       Vector<T> products{};
-      for (Index j = 0; j < p.row_stride; j += lanes<T>)
-        products += load(weights + j) * load(row + j);
+      for (Index j = 0; j < p.columns; j += lanes<T>) products += load(weights + j) * load(row + j);
       const T expected = sum_of_lanes(products);
-      for (Index j = 0; j < p.row_stride; j += lanes<T>) {
+      for (Index j = 0; j < p.columns; j += lanes<T>) {
         store(row + j, scale * load(weights + j) * (load(row + j) - expected));
       }
     }
     return ds;
   }
 
+  /// A table without its padding.
+  Matrix<T> real(const Matrix<T>& padded) const { return padded.column_range(0, key.rows); }
+
+  Index head;   // its number among all heads of all sentences
+  Index first;  // query
   Matrix<T> query;
   Matrix<T> key;
   Matrix<T> value;
-  Matrix<Bool> visible;
+  Matrix<T> visible;
   T scale;
 };
 
-/// Calls body(head, its number, first query, count of queries) until all are covered.
 template <class T, class Body>
 void for_each_block(const AttentionInputs& in, const Body& body) {
   const Index queries = in.query.size(-2);
-  const Index work = 2048 + queries * in.key.size(-2) * in.key.size(-1);
+  const Index keys = in.key.size(-2);
+  const Index work = 2048 + queries * keys * in.key.size(-1);
   parallel_for(matrix_count(in.query), 1 + 16384 / work, [&](Index begin, Index end) {
-    for (Index number = begin; number < end; ++number) {
-      const Head<T> head(in, number);
+    MaskTable<T> masks;
+    for (Index head = begin; head < end; ++head) {
+      const Matrix<Bool> visible = matrix_of<Bool>(in.visible, head);
       for (Index first = 0; first == 0 || first < queries; first += queries_at_once) {
-        body(head, number, first, std::min(queries_at_once, queries - first));
+        const Index count = std::min(queries_at_once, queries - first);
+        body(Block<T>{.head = head,
+                      .first = first,
+                      .query = matrix_of<T>(in.query, head).row_range(first, count),
+                      .key = matrix_of<T>(in.key, head),
+                      .value = matrix_of<T>(in.value, head),
+                      .visible = masks.of(visible.block(first, 0, count, keys)),
+                      .scale = static_cast<T>(in.scale)});
       }
     }
   });
@@ -101,9 +134,8 @@ Tensor attention(const AttentionInputs& in) {
   shape.back() = in.value.size(-1);
   Tensor out = empty_heads(shape, in.query.dtype());
   for_float(out.dtype(), [&]<class T> {
-    for_each_block<T>(in, [&](const Head<T>& head, Index number, Index first, Index count) {
-      gemm<T>({head.weights(first, count), head.value,
-               matrix_of<T>(out, number).row_range(first, count)});
+    for_each_block<T>(in, [&](const Block<T>& block) {
+      gemm<T>({block.real(block.weights()), block.value, block.rows_of(out)});
     });
   });
   return out;
@@ -114,17 +146,16 @@ AttentionGradients attention_backward(const AttentionInputs& in, const Tensor& g
                          empty_heads(in.key.shape(), grad.dtype()),
                          empty_heads(in.value.shape(), grad.dtype())};
   for_float(grad.dtype(), [&]<class T> {
-    for_each_block<T>(in, [&](const Head<T>& head, Index number, Index first, Index count) {
-      const Matrix<T> d_out = matrix_of<T>(grad, number).row_range(first, count);
-      const Matrix<T> d_key = matrix_of<T>(out.key, number);
-      const Matrix<T> d_value = matrix_of<T>(out.value, number);
-      const Matrix<T> p = head.weights(first, count);
-      const Matrix<T> ds = head.score_gradients(p, d_out);
-      const Matrix<T> zero;  // the first block sets dK and dV, and later ones add to them
-      gemm<T>({ds, head.key, matrix_of<T>(out.query, number).row_range(first, count)});
-      gemm<T>(
-          {ds.transposed(), head.query.row_range(first, count), d_key, first == 0 ? zero : d_key});
-      gemm<T>({p.transposed(), d_out, d_value, first == 0 ? zero : d_value});
+    for_each_block<T>(in, [&](const Block<T>& block) {
+      const Matrix<T> d_out = block.rows_of(grad);
+      const Matrix<T> d_key = matrix_of<T>(out.key, block.head);
+      const Matrix<T> d_value = matrix_of<T>(out.value, block.head);
+      const Matrix<T> p = block.weights();
+      const Matrix<T> ds = block.real(block.score_gradients(p, d_out));
+      const bool adds = block.first > 0;  // the first block sets dK and dV
+      gemm<T>({ds, block.key, block.rows_of(out.query)});
+      gemm<T>({ds.transposed(), block.query, d_key, adds ? d_key : Matrix<T>()});
+      gemm<T>({block.real(p).transposed(), d_out, d_value, adds ? d_value : Matrix<T>()});
     });
   });
   return out;

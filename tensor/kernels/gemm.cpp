@@ -5,119 +5,104 @@
 
 #include <array>
 
+#include "tensor/kernels/gemm_pack.hpp"
 #include "tensor/kernels/gemm_tile.hpp"
 #include "tensor/kernels/parallel.hpp"
-#include "tensor/kernels/scratch.hpp"
 
 namespace heed::kernels {
 namespace {
 
-constexpr Index block_depth = 256;        // steps of k at a time
-constexpr Index block_bytes = 192 << 10;  // of b
+constexpr Index block_depth = vector_bytes * 8;   // steps of k at a time
+constexpr Index block_bytes = block_depth << 10;  // of b: half that cache
+constexpr Index block_rows = 96;                  // of a transposed a
 constexpr Index multiply_adds_worth_a_thread = 1 << 17;
+
+constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
 
 template <class T>
 Product<T> part_of(const Product<T>& whole, Index row, Index column, Index height, Index width) {
   return {.a = whole.a.row_range(row, height),
-          .b = whole.b.column_range(column, width),
+          .b = whole.b.column_range(column, std::min(width, whole.b.columns - column)),
           .out = whole.out.block(row, column, height, width),
           .start = whole.start.block(row, column, height, width),
           .relu = whole.relu};
 }
 
+/// A tile function for each size, since the last rows and columns may not fill the largest.
 template <class T>
-void copy(const Matrix<T> from, const Matrix<T> to) {
-  for (Index j = 0; j < to.columns; ++j) {
-    for (Index i = 0; i < to.rows; ++i) to(i, j) = from(i, j);
+constexpr auto tile_functions = []<int... N>(std::integer_sequence<int, N...>) {
+  return std::array{&multiply_tile<T, N / tile_vectors + 1, N % tile_vectors + 1>...};
+}(std::make_integer_sequence<int, tile_rows * tile_vectors>());
+
+template <class T>
+void run_tile(const Product<T>& tile) {
+  const Index vectors = divide_up(tile.out.columns, lanes<T>);
+  const auto multiply = tile_functions<T>[(tile.out.rows - 1) * tile_vectors + vectors - 1];
+  if (tile.out.columns % lanes<T> == 0) return multiply(tile);
+
+  // Rows that end inside a vector are computed in a spare tile, and copied.
+  alignas(64) std::array<T, tile_rows * tile_width<T>> numbers{};
+  const Matrix<T> spare = {numbers.data(), tile.out.rows, tile.out.columns, tile_width<T>, 1};
+  for (Index i = 0; i < spare.rows && tile.start.data != nullptr; ++i) {
+    std::copy_n(tile.start.row(i), spare.columns, spare.row(i));
+  }
+  multiply({tile.a, tile.b, spare, spare, tile.relu});
+  for (Index i = 0; i < spare.rows; ++i) std::copy_n(spare.row(i), spare.columns, tile.out.row(i));
+}
+
+template <class T>
+void multiply_block(const Product<T>& block) {
+  const Index rows = block.out.rows;
+  const Index columns = block.out.columns;
+  const Matrix<T>& b = block.b;
+  const bool b_in_place =
+      rows <= 4 * tile_rows && b.column_stride == 1 && b.columns % lanes<T> == 0;
+  const Matrix<T> panel =
+      b_in_place ? Matrix<T>{b.data, b.rows, 0, b.row_stride, lanes<T>} : pack_b(b);
+  const Index panel_step = b_in_place ? 1 : b.rows;
+
+  for (Index top = 0; top < rows; top += block_rows) {
+    const Matrix<T> a = block.a.row_range(top, std::min(block_rows, rows - top));
+    // The tile can read a where it lies. But the steps of a transposed a are far apart, at
+    // distances that crowd a few sets of the cache.
+    T* const packed = a.row_stride == 1 && a.column_stride > 64 ? pack_a(a) : nullptr;
+    for (Index i = 0; i < a.rows; i += tile_rows) {
+      const Index height = std::min<Index>(tile_rows, a.rows - i);
+      Product<T> tile{.a = a.row_range(i, height), .b = panel, .relu = block.relu};
+      if (packed != nullptr) tile.a = a_panel(packed, i, height, a.columns);
+      for (Index j = 0; j < columns; j += tile_width<T>) {
+        tile.b.data = panel.data + j * panel_step;
+        tile.out = block.out.block(top + i, j, height, std::min(tile_width<T>, columns - j));
+        tile.start = block.start.block(top + i, j, height, tile.out.columns);
+        run_tile(tile);
+      }
+    }
   }
 }
 
-/// Multiplies on one thread, with tiles of Rows × Vectors.
-template <class T, int Rows, int Vectors>
-class Tiled {
- public:
-  static void multiply(const Product<T>& whole) {
-    const Index depth = whole.a.columns;
-    const Index steps = std::max<Index>(1, (depth + block_depth - 1) / block_depth);
-    const Index step = std::max<Index>(1, (depth + steps - 1) / steps);
-    const Index widest = block_bytes / sizeof(T) / step / width * width;
-    const Index blocks = (whole.out.columns + widest - 1) / widest;
-    const Index columns = round_up((whole.out.columns + blocks - 1) / blocks, width);
-    for (Index j = 0; j < whole.out.columns; j += columns) {
-      const Product<T> strip =
-          part_of(whole, 0, j, whole.out.rows, std::min(columns, whole.out.columns - j));
-      for (Index k = 0; k == 0 || k < depth; k += step) {
-        const Index count = std::min(step, depth - k);
-        multiply_block({.a = strip.a.column_range(k, count),
-                        .b = strip.b.row_range(k, count),
-                        .out = strip.out,
-                        .start = k == 0 ? strip.start : strip.out,
-                        .relu = whole.relu && k + count == depth});
-      }
-    }
-  }
-
- private:
-  static constexpr Index width = Vectors * lanes<T>;
-
-  static void multiply_block(const Product<T>& block) {
-    const Index depth = block.a.columns;
-    const Index columns = block.out.columns;
-    thread_local Scratch scratch;
-    T* const panels = scratch.get<T>(depth * (round_up(columns, width) + Rows));
-    T* const packed_a = panels + depth * round_up(columns, width);
-    for (Index j = 0; j < columns; j += width) {
-      pack_panel<width>(block.b.column_range(j, std::min(width, columns - j)), panels + j * depth);
-    }
-    // The tile can read a where it lies, but a transposed a is worth packing if it is read often.
-    const bool pack_a = block.a.column_stride != 1 && columns > 2 * width;
-    const bool rows_are_dense = block.out.column_stride == 1 && block.start.column_stride == 1;
-
-    for (Index i = 0; i < block.out.rows; i += Rows) {
-      const Index height = std::min<Index>(Rows, block.out.rows - i);
-      const auto multiply_rows = tile_functions[height - 1];
-      Product<T> tile{.a = block.a.row_range(i, height), .relu = block.relu};
-      if (pack_a) {
-        pack_panel<Rows>(tile.a.transposed(), packed_a);
-        tile.a = {packed_a, height, depth, 1, Rows};
-      }
-      for (Index j = 0; j < columns; j += width) {
-        tile.b.data = panels + j * depth;
-        tile.out = block.out.block(i, j, height, std::min(width, columns - j));
-        tile.start = block.start.block(i, j, height, tile.out.columns);
-        if (rows_are_dense && tile.out.columns == width) {
-          multiply_rows(tile);
-        } else {
-          multiply_edge(multiply_rows, tile);
-        }
-      }
-    }
-  }
-
-  /// A tile that vectors cannot be stored into is computed in a spare one and copied.
-  static void multiply_edge(void (*multiply_rows)(const Product<T>&), Product<T> tile) {
-    alignas(64) std::array<T, Rows * width> spare{};
-    const Matrix<T> out = tile.out;
-    tile.out = {spare.data(), out.rows, out.columns, width, 1};
-    if (tile.start.data != nullptr) {
-      copy(tile.start, tile.out);
-      tile.start = tile.out;
-    }
-    multiply_rows(tile);
-    copy(tile.out, out);
-  }
-
-  /// One for each height, since the last rows may not fill a tile.
-  static constexpr auto tile_functions = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array{&multiply_tile<T, I + 1, Vectors>...};
-  }(std::make_integer_sequence<int, Rows>());
-};
-
 template <class T>
-void multiply_here(const Product<T>& product) {
-  // 6 × 2 sums, 2 vectors of b and 1 of a use 15 of AVX2's 16 registers.
-  if (product.out.columns > lanes<T>) return Tiled<T, 6, 2>::multiply(product);
-  Tiled<T, 8, 1>::multiply(product);
+void multiply_on_this_thread(const Product<T>& whole) {
+  const Index rows = whole.out.rows;
+  const Index columns = whole.out.columns;
+  const Index depth = whole.a.columns;
+  if (depth <= block_depth && columns <= tile_width<T>) return multiply_block(whole);
+
+  const Index step = std::clamp<Index>(depth, 1, block_depth);
+  // With few rows, as in decoding, b is used at once, so it is packed a panel at a time.
+  const Index widest =
+      rows <= 2 * tile_rows ? tile_width<T> : block_bytes / Index{sizeof(T)} / step;
+  const Index width = round_up(divide_up(columns, divide_up(columns, widest)), tile_width<T>);
+  for (Index j = 0; j < columns; j += width) {
+    const Product<T> strip = part_of(whole, 0, j, rows, std::min(width, columns - j));
+    for (Index k = 0; k == 0 || k < depth; k += step) {
+      const Index count = std::min(step, depth - k);
+      multiply_block<T>({.a = strip.a.column_range(k, count),
+                         .b = strip.b.row_range(k, count),
+                         .out = strip.out,
+                         .start = k == 0 ? strip.start : strip.out,
+                         .relu = whole.relu && k + count == depth});
+    }
+  }
 }
 
 }  // namespace
@@ -127,32 +112,19 @@ void gemm(const Product<T>& product) {
   const Index rows = product.out.rows;
   const Index columns = product.out.columns;
   if (rows == 0 || columns == 0) return;
-
-  // With few rows, as in decoding, packing a transposed b would cost more than the product.
-  // outᵀ = bᵀ aᵀ packs the small operand instead.
-  if (rows <= 2 * lanes<T> && columns >= 4 * rows && product.b.column_stride != 1) {
-    Matrix<T> start = product.start.transposed();
-    if (start.data == nullptr) start = {};
-    return gemm<T>({product.b.transposed(), product.a.transposed(), product.out.transposed(), start,
-                    product.relu});
-  }
-
-  const Index work = rows * columns * product.a.columns;
+  const Index work = (rows + tile_rows) * columns * product.a.columns;  // packing b counts too
   if (work < 2 * multiply_adds_worth_a_thread || available_threads() == 1) {
-    return multiply_here(product);
+    return multiply_on_this_thread(product);
   }
   // Threads share out the longer side, and each packs for itself, so that none waits for another.
-  if (rows >= columns) {
-    parallel_for(rows, round_up(1 + multiply_adds_worth_a_thread * rows / work, 6),
-                 [&](Index begin, Index end) {
-                   multiply_here(part_of(product, begin, 0, end - begin, columns));
-                 });
-  } else {
-    parallel_for(columns, round_up(1 + multiply_adds_worth_a_thread * columns / work, 2 * lanes<T>),
-                 [&](Index begin, Index end) {
-                   multiply_here(part_of(product, 0, begin, rows, end - begin));
-                 });
-  }
+  const bool by_rows = rows >= columns;
+  const Index side = by_rows ? rows : columns;
+  const Index grain =
+      round_up(multiply_adds_worth_a_thread * side / work + 1, by_rows ? tile_rows : tile_width<T>);
+  parallel_for(side, grain, [&](Index begin, Index end) {
+    multiply_on_this_thread(by_rows ? part_of(product, begin, 0, end - begin, columns)
+                                    : part_of(product, 0, begin, rows, end - begin));
+  });
 }
 
 template void gemm(const Product<float>&);

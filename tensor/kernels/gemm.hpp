@@ -5,7 +5,8 @@
 
 namespace heed::kernels {
 
-/// out = start + a · b, and then max(out, 0) if `relu`. Any of them may have any strides.
+/// out = start + a · b, and then max(out, 0) if `relu`. a and b may have any strides; the rows of
+/// out and start are dense. out may be wider than b, up to a whole vector: b counts as 0 there.
 template <class T>
 struct Product {
   Matrix<T> a;      ///< [n, k]

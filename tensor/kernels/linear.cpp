@@ -36,9 +36,10 @@ void sum_rows(const Matrix<T> rows, T* __restrict total) {
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, bool relu) {
   Tensor y = empty({x.size(0), weight.size(0)}, x.dtype());
+  const Tensor dense_bias = bias.defined() ? bias.contiguous() : bias;
   for_float(x.dtype(), [&]<class T> {
     Matrix<T> start;
-    if (bias.defined()) start = {data<T>(bias), y.size(0), y.size(1), 0, bias.strides()[0]};
+    if (bias.defined()) start = {data<T>(dense_bias), y.size(0), y.size(1), 0, 1};
     gemm<T>({matrix_of<T>(x), matrix_of<T>(weight).transposed(), matrix_of<T>(y), start, relu});
   });
   return y;

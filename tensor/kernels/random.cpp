@@ -15,26 +15,29 @@ class Coin {
   Coin(double probability, std::uint64_t key)
       : low_(key), high_(key >> 32), threshold_(std::lround(probability * (1 << 30))) {}
 
-  /// Rounds of multiply and shift, with the constants of Wellons's "lowbias32" hash. They use only
-  /// 32-bit arithmetic, which vectorises.
-  bool operator()(std::uint32_t element) const {
+  /// 1 or 0. Rounds of multiply and shift, with the constants of Wellons's "lowbias32" hash. They
+  /// use only 32-bit arithmetic, which vectorises.
+  std::uint32_t operator()(std::uint32_t element) const {
     std::uint32_t bits = element * 0x9E3779B9U + low_;
     bits = (bits ^ (bits >> 16)) * 0x7FEB352DU + high_;
     bits = (bits ^ (bits >> 15)) * 0x846CA68BU;
-    return static_cast<std::int32_t>(bits >> 2) < threshold_;
+    return ((bits >> 2) - threshold_) >> 31;  // the sign of the difference
   }
 
  private:
   std::uint32_t low_;
   std::uint32_t high_;
-  std::int32_t threshold_;
+  std::uint32_t threshold_;
 };
 
 template <class T>
 void drop(const T* skip, const T* x, T scale, Coin kept, Index begin, Index end, T* out) {
-  for (Index i = begin; i < end; ++i) {
-    const T dropped = x[i] * (kept(i) ? scale : 0);
-    out[i] = skip != nullptr ? skip[i] + dropped : dropped;
+  // A product with 0 or 1, since a branch on a coin can be neither predicted nor vectorised.
+  const auto dropped = [=](Index i) { return x[i] * scale * static_cast<std::int32_t>(kept(i)); };
+  if (skip == nullptr) {
+    for (Index i = begin; i < end; ++i) out[i] = dropped(i);
+  } else {
+    for (Index i = begin; i < end; ++i) out[i] = skip[i] + dropped(i);
   }
 }
 
