@@ -7,6 +7,7 @@
 #include "autograd/ops.hpp"
 #include "autograd/record.hpp"
 #include "nn/attention.hpp"
+#include "nn/fused/fused.hpp"
 #include "nn/gru_encoder_decoder.hpp"
 #include "nn/sequential.hpp"
 #include "nn/softmax.hpp"
