@@ -122,8 +122,8 @@ TEST_CASE("running out of memory is one message and status 1") {
   const TempFolder folder;
   std::string lines;
   while (lines.size() < 20'000'000) lines += "a\n";  // each takes 32 bytes as a string
-  const Outcome outcome =
-      run_heed({"evaluate", folder.write("large", lines)}, {.memory_limit = 100'000'000});
+  const Outcome outcome = run_heed({"evaluate", folder.write("references", "a")},
+                                   {.input = lines, .memory_limit = 100'000'000});
   CHECK_REFUSED(outcome, 1, "heed: out of memory");
   CHECK(lines_of(outcome.err).size() == 1);
 }
