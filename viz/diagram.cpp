@@ -26,9 +26,10 @@ class Diagram {
     // Labels get layers of their own, between those of the boxes, so that they overlap nothing.
     const bool labelled =
         std::ranges::any_of(arrows, [](const Arrow& a) { return !a.label.empty(); });
+    stride_ = labelled ? 2 : 1;
     const auto layers = assign_layers(static_cast<int>(boxes.size()), arrows);
     for (int i = 0; i < std::ssize(boxes); ++i) {
-      add_slot(layers[i] * (labelled ? 2 : 1), i, box_size(boxes[i]));
+      add_slot(layers[i] * stride_, i, box_size(boxes[i]));
     }
     for (const Arrow& arrow : arrows) add_route(arrow);
     arrange(slots_, down_ ? 16 : 12);
@@ -75,6 +76,9 @@ class Diagram {
     std::vector<int> route = {arrow.from};
     for (int layer = slots_[arrow.from].layer + 1; layer < slots_[arrow.to].layer; ++layer) {
       route.push_back(add_slot(layer, arrow.to, route.size() == 1 ? label_size(arrow) : Point{}));
+      // An arrow that skips boxes bends around them, and leaves them in line.
+      if (slots_[arrow.to].layer - slots_[arrow.from].layer > stride_)
+        slots_.back().weight = 1.0 / 1024;
     }
     route.push_back(arrow.to);
     for (std::size_t i = 1; i < route.size(); ++i) {
@@ -138,6 +142,7 @@ class Diagram {
   const std::vector<Box>& boxes_;
   const std::vector<Arrow>& arrows_;
   bool down_;
+  int stride_ = 1;                        // Layers from one box to the next.
   std::vector<Slot> slots_;               // The boxes come first.
   std::vector<std::vector<int>> routes_;  // For each arrow, its slots.
   std::vector<double> depths_;            // For each layer, its size and where it begins.

@@ -39,7 +39,7 @@ std::string through(const Run& points) {
     const auto [top, bottom] = std::ranges::minmax_element(first, end, {}, &Point::y);
     if (!path.empty()) path += ' ';
     path += coordinates(*std::min(top, bottom));
-    if (top != bottom) path += fmt::format(" {}", coordinates(*std::max(top, bottom)));
+    if (bottom->y - top->y >= 1) path += fmt::format(" {}", coordinates(*std::max(top, bottom)));
     first = end;
   }
   return path;

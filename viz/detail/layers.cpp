@@ -13,8 +13,9 @@ namespace {
 void separate(std::vector<Slot>& slots, const std::vector<int>& layer, double gap) {
   struct Block {
     double sum;
+    double weight;
     int count;
-    double mean() const { return sum / count; }
+    double mean() const { return sum / weight; }
   };
   std::vector<double> packed;  // Each slot's centre, were the layer packed tight from 0.
   std::vector<Block> blocks;
@@ -22,9 +23,10 @@ void separate(std::vector<Slot>& slots, const std::vector<int>& layer, double ga
   for (const int i : layer) {
     packed.push_back(end + slots[i].breadth / 2);
     end += slots[i].breadth + gap;
-    Block block{slots[i].place - packed.back(), 1};
+    Block block{slots[i].weight * (slots[i].place - packed.back()), slots[i].weight, 1};
     for (; !blocks.empty() && blocks.back().mean() > block.mean(); blocks.pop_back()) {
-      block = {block.sum + blocks.back().sum, block.count + blocks.back().count};
+      const Block& last = blocks.back();
+      block = {block.sum + last.sum, block.weight + last.weight, block.count + last.count};
     }
     blocks.push_back(block);
   }
@@ -41,8 +43,12 @@ void follow(std::vector<Slot>& slots, const std::vector<int>& layer, bool forwar
     const auto& links = forwards ? slots[i].before : slots[i].after;
     if (links.empty()) continue;
     double sum = 0;
-    for (const int link : links) sum += slots[link].place;
-    slots[i].place = sum / links.size();
+    double weight = 0;
+    for (const int link : links) {
+      sum += slots[link].weight * slots[link].place;
+      weight += slots[link].weight;
+    }
+    slots[i].place = sum / weight;
   }
 }
 

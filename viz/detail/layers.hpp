@@ -13,6 +13,7 @@ struct Slot {
   int rank = 0;        ///< Decides between slots that want the same place.
   double breadth = 0;  ///< Its size along the layer.
   double place = 0;    ///< Its centre along the layer.
+  double weight = 1;   ///< How hard it holds that place, and pulls on its links.
   std::vector<int> before = {};
   std::vector<int> after = {};
 };
