@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/commands.hpp"
+#include "cli/explain_page.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/train_watch.hpp"
@@ -161,6 +162,10 @@ int demo_command(CommandLine& line) {
   const Translator translator(result.model);
   show_results(translator, task);
   show_attention(translator, task);
+  const fs::path page = settings.out / "explain.html";
+  write_explain_page(settings.out, {"3 1 4 1 5 9 2 6", "2 7 1 8"}, page);
+  print_line("\nTo see every head, its arithmetic and the beam search, open this in a browser:\n");
+  print_line(fmt::format("  {}", viz::printable(page.string())));
   show_next_steps(settings.task, settings.out);
   return exit_done;
 }

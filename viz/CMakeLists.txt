@@ -5,3 +5,12 @@ endif()
 
 heed_add_library(viz USES autograd)
 target_link_libraries(heed_viz PRIVATE PkgConfig::utf8proc)
+
+# The explorer page is compiled in, so the program needs no file beside it.
+file(GLOB page_files CONFIGURE_DEPENDS explorer/*)
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/explorer_template.cpp)
+add_custom_command(OUTPUT ${embedded} DEPENDS ${page_files} VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${embedded}
+                           -P ${CMAKE_CURRENT_SOURCE_DIR}/explorer/embed.cmake)
+target_sources(heed_viz PRIVATE ${embedded})
+set_source_files_properties(${embedded} PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)

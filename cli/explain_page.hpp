@@ -1,0 +1,19 @@
+// Where a model's workings (seq2seq/explain.hpp) meet the page that shows them (viz/explorer/).
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "seq2seq/translator.hpp"
+
+namespace heed::cli {
+
+inline constexpr int max_page_beam = 20;
+
+/// Writes the page for the model in `folder`. One that would be too large to use is refused.
+void write_explain_page(const std::filesystem::path& folder,
+                        const std::vector<std::string>& sentences, const std::filesystem::path& out,
+                        const seq2seq::TranslateOptions& options = {});
+
+}  // namespace heed::cli
