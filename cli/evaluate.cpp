@@ -1,4 +1,5 @@
 // heed evaluate: BLEU, chrF and exact match against reference translations.
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -8,6 +9,17 @@
 #include "text/metrics.hpp"
 
 namespace heed::cli {
+namespace {
+
+/// Editors leave blank lines at the end of a file. Those beyond `count` pair with nothing.
+void drop_surplus_blanks(std::vector<std::string>& lines, std::size_t count) {
+  const auto is_blank = [](const std::string& line) { return line.empty(); };
+  if (lines.size() > count && std::all_of(lines.begin() + count, lines.end(), is_blank)) {
+    lines.resize(count);
+  }
+}
+
+}  // namespace
 
 int evaluate_command(CommandLine& line) {
   const std::map<std::string, text::BleuTokenizer> tokenizers = {
@@ -27,14 +39,18 @@ int evaluate_command(CommandLine& line) {
   line.example("heed translate runs/en-de < test.en | heed evaluate test.de");
   line.parse();
 
-  const std::vector<std::string> references = text::read_lines(reference);
-  if (references.empty()) throw Error("{} is empty; there is nothing to score", reference.string());
+  std::vector<std::string> references = text::read_lines(reference);
+  if (std::ranges::all_of(references, &std::string::empty)) {
+    throw Error("{} is empty; there is nothing to compare with", reference.string());
+  }
   std::vector<std::string> hypotheses;
   text::LineReader reader;
   while (std::optional<text::Line> next = reader.next()) {
     if (!next->problem.empty()) throw Error(next->problem);
     hypotheses.push_back(std::move(next->text));
   }
+  drop_surplus_blanks(hypotheses, references.size());
+  drop_surplus_blanks(references, hypotheses.size());
   if (hypotheses.size() != references.size()) {
     throw Error(
         "standard input has {} lines but {} has {}; each translation needs its reference on the "

@@ -88,6 +88,8 @@ TEST_CASE("evaluate cleans both sides alike, and keeps empty lines in their plac
   CHECK_CONTAINS(evaluate("\xEF\xBB\xBFso schön \r\n\r\nja", "so scho\xCC\x88n\n\nja\n").out,
                  "exact  100.00");
   CHECK_CONTAINS(evaluate("a\nb\n", "\nb\n").out, "exact   50.00");
+  CHECK_CONTAINS(evaluate("a\nb\n", "a\n\n\n \n").out, "exact   50.00");
+  CHECK_CONTAINS(evaluate("a\nb\n\n \n", "a\nb").out, "exact  100.00");
 }
 
 TEST_CASE("evaluate refuses what it cannot line up") {
