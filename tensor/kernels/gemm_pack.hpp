@@ -1,0 +1,104 @@
+// Packing: copying a block of a matrix into the order in which the tile will read it.
+#pragma once
+
+#include "tensor/kernels/gemm_tile.hpp"
+#include "tensor/kernels/scratch.hpp"
+
+namespace heed::kernels {
+
+/// Transposes a square of vectors: it swaps the top-right and bottom-left quarters, then does the
+/// same inside each quarter, and so on down to single numbers.
+template <class T, std::size_t Size = lanes<T> / 2>
+[[gnu::always_inline]] inline void transpose_square(Vector<T> (&rows)[lanes<T>]) {
+  constexpr std::size_t count = lanes<T>;
+  const auto swap_blocks = []<std::size_t... J>(Vector<T>& top, Vector<T>& bottom,
+                                                std::index_sequence<J...>) {
+    const Vector<T> left =
+        __builtin_shufflevector(top, bottom, (J & Size ? count + J - Size : J)...);
+    bottom = __builtin_shufflevector(top, bottom, (J & Size ? count + J : J + Size)...);
+    top = left;
+  };
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < count; ++i) {
+    if ((i & Size) == 0) swap_blocks(rows[i], rows[i + Size], std::make_index_sequence<count>());
+  }
+  if constexpr (Size > 1) transpose_square<T, Size / 2>(rows);
+}
+
+/// Copies up to a vector's width of columns to `to`, a vector a row, with zeros in the lanes left
+/// over.
+template <class T>
+void pack_strip(const Matrix<T> from, T* to, Index to_stride) {
+  Index k = 0;
+  if (from.row_stride == 1) {
+    for (; k + lanes<T> <= from.rows; k += lanes<T>) {
+      Vector<T> square[lanes<T>];
+#pragma GCC unroll 16
+      for (Index j = 0; j < lanes<T>; ++j)
+        square[j] = j < from.columns ? load(&from(k, j)) : Vector<T>{};
+      transpose_square<T>(square);
+#pragma GCC unroll 16
+      for (Index i = 0; i < lanes<T>; ++i) store(to + (k + i) * to_stride, square[i]);
+    }
+  }
+  for (; k < from.rows; ++k) {
+    store(to + k * to_stride, Vector<T>{});
+    for (Index j = 0; j < from.columns; ++j) to[k * to_stride + j] = from(k, j);
+  }
+}
+
+/// Asks for a row that a copy will soon reach: the processor does not guess across pages.
+template <class T>
+void prefetch_row(const Matrix<T>& matrix, Index row) {
+  if (row >= matrix.rows) return;
+  for (Index j = 0; j < matrix.columns; j += 64 / sizeof(T))
+    __builtin_prefetch(matrix.row(row) + j);
+}
+
+/// Cuts b into panels a tile wide, each lying row after row, one after another. Gives the first.
+template <class T>
+Matrix<T> pack_b(const Matrix<T> b) {
+  thread_local Scratch scratch;
+  const Index width = std::min(tile_width<T>, round_up(b.columns, lanes<T>));
+  T* const panels = scratch.get<T>(b.rows * round_up(b.columns, tile_width<T>));
+  const auto place = [=](Index j) {
+    return panels + (j - j % tile_width<T>)*b.rows + j % tile_width<T>;
+  };
+  if (b.column_stride == 1) {
+    for (Index k = 0; k < b.rows; ++k) {
+      prefetch_row(b, k + 4);
+      for_each_vector<T>(b.columns,
+                         [=](auto at) { store(place(at.first) + k * width, at.load(b.row(k))); });
+    }
+  } else {
+    for (Index j = 0; j < b.columns; j += lanes<T>) {
+      pack_strip(b.column_range(j, std::min(lanes<T>, b.columns - j)), place(j), width);
+    }
+  }
+  return {panels, b.rows, tile_vectors, width, lanes<T>};
+}
+
+/// Where pack_a leaves the tile's worth of rows that begins at `row`.
+template <class T>
+Matrix<T> a_panel(T* packed, Index row, Index height, Index depth) {
+  return {packed + row * (depth + 3), height, depth, 1, tile_rows};  // + 3 staggers the panels
+}
+
+/// Cuts a transposed a into panels a tile high, each lying column after column.
+template <class T>
+T* pack_a(const Matrix<T> a) {
+  thread_local Scratch scratch;
+  T* const packed = scratch.get<T>(round_up(a.rows, tile_rows) * (a.columns + 3));
+  for (Index k = 0; k < a.columns; ++k) {
+    prefetch_row(a.transposed(), k + 8);
+    const auto copy = [=](Index i, Index height) {
+      std::memcpy(&a_panel(packed, i, height, a.columns)(0, k), &a(i, k), height * sizeof(T));
+    };
+    Index i = 0;
+    for (; i + tile_rows <= a.rows; i += tile_rows) copy(i, tile_rows);
+    if (i < a.rows) copy(i, a.rows - i);
+  }
+  return packed;
+}
+
+}  // namespace heed::kernels
