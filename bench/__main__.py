@@ -1,0 +1,52 @@
+"""Runs heed and its peers in turn on the same work, and prints medians and ratios.
+
+Nothing else should be running. docs/performance.md has the method and the latest figures.
+"""
+
+import argparse
+import platform
+import re
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from bench import bpe, training, translation
+from bench.harness import ROOT, Setup, run
+
+PARTS = {
+    "training": training.against_pytorch,
+    "translation": translation.against_ctranslate2,
+    "bpe": bpe.against_tokenizers,
+    "scaling": training.scaling,
+}
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return found[1] if found else platform.machine()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--data", type=Path, help="Multi30k's tok/ and raw/; by default downloaded")
+    parser.add_argument("--model", type=Path, help="an English-German model; by default trained")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+    if unknown := [part for part in args.parts if part not in PARTS]:
+        parser.error(f"there is no part {unknown[0]}; choose from {', '.join(PARTS)}")
+    if args.threads < 1 or args.rounds < 1:
+        parser.error("--threads and --rounds must be at least 1")
+    data = args.data or Path(run([ROOT / "scripts/fetch-data", "multi30k"])[0].strip())
+
+    peers = ", ".join(f"{name} {version(name)}" for name in ("torch", "ctranslate2", "tokenizers"))
+    print(f"{processor()}, {args.threads} threads, medians of {args.rounds}; {peers}")
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in args.parts or PARTS:
+            PARTS[part](Setup(data, args.model, args.threads, args.rounds, Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()

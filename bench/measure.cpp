@@ -1,0 +1,99 @@
+// Times heed from inside, so that loading a model or a file is left out as it is for the peers.
+// Each command prints one JSON object.
+//
+//   heed_measure THREADS peak
+//   heed_measure THREADS translate MODEL SOURCE BEAM BATCH_SIZE
+//   heed_measure THREADS bpe VOCAB_SIZE FILE...
+//   heed_measure THREADS attention LENGTH fused|plain
+#include <chrono>
+#include <fstream>
+#include <optional>
+
+#include <nlohmann/json.hpp>
+
+#include "bench/peak.hpp"
+#include "heed.hpp"
+#include "nn/fused/fused.hpp"
+
+namespace {
+
+using nlohmann::json;
+using Strings = std::vector<std::string>;
+
+template <class Work>
+double seconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+Strings lines_of(const Strings& files) {
+  Strings lines;
+  for (const std::string& file : files) {
+    std::ifstream stream(file);
+    if (!stream) throw heed::Error("cannot read {}", file);
+    for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  }
+  return lines;
+}
+
+json translate(const std::string& model, const Strings& sentences, int beam, int batch_size) {
+  const heed::seq2seq::Translator translator(model);
+  const heed::seq2seq::TranslateOptions options = {.beam = beam, .batch_size = batch_size};
+  translator.translate(sentences.at(0), options);  // untimed start-up
+  Strings outputs;
+  const double seconds =
+      seconds_of([&] { outputs = translator.translate_batch(sentences, options); });
+  return {{"seconds", seconds}, {"outputs", outputs}};
+}
+
+json bpe(int vocab_size, const Strings& lines) {
+  std::optional<heed::text::Tokenizer> tokenizer;
+  const double learn =
+      seconds_of([&] { tokenizer = heed::text::Tokenizer::learn(lines, vocab_size); });
+  std::vector<heed::text::Ids> encoded;
+  const double encode = seconds_of([&] { encoded = tokenizer->encode_lines(lines); });
+  std::size_t tokens = 0;
+  for (const heed::text::Ids& ids : encoded) tokens += ids.size();
+  return {{"learn", learn}, {"encode", encode}, {"tokens", tokens}};
+}
+
+/// Causal self-attention with four heads, forward and backward. The caller watches its memory.
+json attention(heed::Index length, bool fused) {
+  heed::Rng rng(1);
+  const heed::Variable x = heed::parameter(heed::randn({4, length, 64}, rng));
+  const heed::nn::Mask causal = heed::nn::causal_mask(length);
+  const double seconds = seconds_of([&] {
+    sum(fused ? heed::nn::fused::attention(x, x, x, causal, 1.0 / 8)
+              : heed::nn::scaled_dot_product_attention(x, x, x, causal).context)
+        .backward();
+  });
+  return {{"seconds", seconds}};
+}
+
+json run(const Strings& args) {
+  heed::set_num_threads(std::stoi(args.at(0)));
+  const std::string& command = args.at(1);
+  if (command == "peak") return {{"flops", peak_flops()}};
+  if (command == "translate") {
+    return translate(args.at(2), lines_of({args.at(3)}), std::stoi(args.at(4)),
+                     std::stoi(args.at(5)));
+  }
+  if (command == "bpe") {
+    const int vocab_size = std::stoi(args.at(2));
+    return bpe(vocab_size, lines_of({args.begin() + 3, args.end()}));
+  }
+  if (command == "attention") return attention(std::stoi(args.at(2)), args.at(3) == "fused");
+  throw heed::Error("there is no command {}", command);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    fmt::print("{}\n", run({argv + 1, argv + argc}).dump());
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "heed_measure: {}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,5 @@
+#pragma once
+
+/// The most float32 operations a second that all threads together manage, on multiply-adds that
+/// touch no memory. No matrix product can be faster.
+double peak_flops();
