@@ -24,7 +24,8 @@ Tensor value_if_any(const Variable& x) { return x.defined() ? x.value() : Tensor
 
 Variable affine(const Variable& x, const Variable& weight, const Variable& bias, bool relu) {
   detail::check_linear(x, weight, bias);
-  const Tensor y = kernels::linear(rows_of(x.value()), weight.value(), value_if_any(bias), relu);
+  const Tensor y = kernels::linear(rows_of(x.value()), weight.value(), value_if_any(bias), relu,
+                                   !is_grad_enabled());
   return record(
       relu ? "linear_relu" : "linear", reshape(y, replace_last(x.shape(), 1, {y.size(1)})),
       {x, weight, bias},

@@ -55,8 +55,9 @@ void multiply_block(const Product<T>& block) {
   const Index rows = block.out.rows;
   const Index columns = block.out.columns;
   const Matrix<T>& b = block.b;
-  const bool b_in_place =
-      rows <= 4 * tile_rows && b.column_stride == 1 && b.columns % lanes<T> == 0;
+  // Packing does not pay if b is already a panel, or if few rows will use it.
+  const bool b_in_place = b.column_stride == 1 && b.columns % lanes<T> == 0 &&
+                          (b.row_stride <= tile_width<T> || rows <= 4 * tile_rows);
   const Matrix<T> panel =
       b_in_place ? Matrix<T>{b.data, b.rows, 0, b.row_stride, lanes<T>} : pack_b(b);
   const Index panel_step = b_in_place ? 1 : b.rows;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "tensor/kernels/gemm.hpp"
+#include "tensor/kernels/packed_weight.hpp"
 #include "tensor/kernels/parallel.hpp"
 #include "tensor/kernels/partial_sums.hpp"
 #include "tensor/kernels/scratch.hpp"
@@ -32,15 +33,34 @@ void sum_rows(const Matrix<T> rows, T* __restrict total) {
   }
 }
 
+/// The same product, with b read from its packed panels.
+template <class T>
+void gemm_by_panels(const Product<T>& whole, const Tensor& panels) {
+  const Index width = panels.size(2);
+  const Index work = (whole.a.rows + 8) * whole.a.columns * width;  // reading b counts too
+  parallel_for(panels.size(0), 1 + (1 << 18) / (work + 1), [&](Index begin, Index end) {
+    for (Index panel = begin; panel < end; ++panel) {
+      const Index first = panel * width;
+      const Index count = std::min(width, whole.out.columns - first);
+      gemm<T>({whole.a, matrix_of<T>(panels, panel).column_range(0, count),
+               whole.out.column_range(first, count), whole.start.column_range(first, count),
+               whole.relu});
+    }
+  });
+}
+
 }  // namespace
 
-Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, bool relu) {
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, bool relu, bool lasting) {
+  constexpr Index few_rows = 256;  // with more, packing afresh is a small part of the work
   Tensor y = empty({x.size(0), weight.size(0)}, x.dtype());
   const Tensor dense_bias = bias.defined() ? bias.contiguous() : bias;
   for_float(x.dtype(), [&]<class T> {
-    Matrix<T> start;
-    if (bias.defined()) start = {data<T>(dense_bias), y.size(0), y.size(1), 0, 1};
-    gemm<T>({matrix_of<T>(x), matrix_of<T>(weight).transposed(), matrix_of<T>(y), start, relu});
+    Product<T> product{
+        matrix_of<T>(x), matrix_of<T>(weight).transposed(), matrix_of<T>(y), {}, relu};
+    if (bias.defined()) product.start = {data<T>(dense_bias), y.size(0), y.size(1), 0, 1};
+    if (lasting && x.size(0) <= few_rows) return gemm_by_panels(product, packed_transpose(weight));
+    gemm(product);
   });
   return y;
 }

@@ -5,8 +5,8 @@
 
 namespace heed::kernels {
 
-/// y = x Wᵀ + b, and then max(y, 0) if `relu`.
-Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, bool relu);
+/// y = x Wᵀ + b, and then max(y, 0) if `relu`. Set `lasting` if the weight is not being trained.
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, bool relu, bool lasting);
 
 struct LinearGradients {
   Tensor x;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
 #include <mutex>
 #include <new>
 #include <vector>
@@ -14,22 +15,31 @@
 namespace heed::kernels {
 namespace {
 
-constexpr std::align_val_t cache_line{64};
-
 #if defined(__has_feature)
 #if __has_feature(address_sanitizer)
 #define HEED_ADDRESS_SANITIZER
 #endif
 #endif
 #if defined(__SANITIZE_ADDRESS__) || defined(HEED_ADDRESS_SANITIZER)
-constexpr std::size_t smallest_kept = -1;  // keep none, so that the sanitizer sees every block
+// So that the sanitizer sees every block and its exact end, none is kept or padded.
+constexpr std::size_t smallest_kept = -1;
+constexpr std::size_t alignment = 16;
 #else
 constexpr std::size_t smallest_kept = 16 << 10;
+constexpr std::size_t alignment = 64;  // a cache line
 #endif
 
+/// Aligned by hand, as the system's aligned allocation takes several times longer. The byte before
+/// the block says how far it was moved.
 std::byte* try_new(std::size_t size) {
-  return static_cast<std::byte*>(::operator new(size, cache_line, std::nothrow));
+  auto* start = static_cast<std::byte*>(::operator new(size + alignment, std::nothrow));
+  if (start == nullptr) return nullptr;
+  const std::size_t moved = alignment - reinterpret_cast<std::uintptr_t>(start) % alignment;
+  start[moved - 1] = static_cast<std::byte>(moved);
+  return start + moved;
 }
+
+void delete_bytes(std::byte* bytes) { ::operator delete(bytes - std::to_integer<int>(bytes[-1])); }
 
 class BlockCache {
  public:
@@ -87,7 +97,7 @@ class BlockCache {
     for (; block != idle_.end() && held_ > limit; ++block) {
       held_ -= block->capacity;
       --blocks_;
-      ::operator delete(block->bytes, cache_line);
+      delete_bytes(block->bytes);
     }
     idle_.erase(idle_.begin(), block);
   }
@@ -117,7 +127,7 @@ Block allocate(std::size_t size) {
 
 void release(Block block) noexcept {
   if (block.capacity < smallest_kept) {
-    ::operator delete(block.bytes, cache_line);
+    delete_bytes(block.bytes);
   } else {
     cache().give_back(block);
   }

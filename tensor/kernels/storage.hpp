@@ -3,12 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <string_view>
 
 #include "tensor/tensor.hpp"
 
 namespace heed::detail {
+
+struct PackedWeight;
 
 /// A block of uninitialised bytes, aligned for any vector instruction.
 class Storage {
@@ -22,6 +25,8 @@ class Storage {
   std::size_t size() const { return size_; }
 
   std::uint64_t version = 0;
+  std::shared_ptr<const PackedWeight> packed;  // see packed_weight.hpp
+  std::mutex packed_mutex;
 
  private:
   std::byte* bytes_ = nullptr;
