@@ -20,7 +20,6 @@ using nlohmann::json;
 constexpr std::size_t length_bytes = 8;
 constexpr std::size_t max_header_bytes = 16 << 20;
 constexpr std::size_t max_file_bytes = std::size_t{64} << 30;
-constexpr std::size_t max_axes = 32;
 constexpr std::string_view metadata_key = "__metadata__";
 
 std::string_view format_name(DType dtype) {
@@ -42,11 +41,11 @@ Shape sizes_in(const json& entry, const char* key, std::string_view place) {
     return item.is_number_unsigned() && item.get<std::uint64_t>() <= max_file_bytes;
   };
   const auto found = entry.find(key);
-  if (found == entry.end() || !found->is_array() || found->size() > max_axes ||
+  if (found == entry.end() || !found->is_array() || found->size() > Shape::max_axes ||
       !std::all_of(found->begin(), found->end(), is_size)) {
-    throw Error("{} needs \"{}\", a short list of sizes", place, key);
+    throw Error("{} needs \"{}\", a list of at most {} sizes", place, key, Shape::max_axes);
   }
-  return found->get<Shape>();
+  return found->get<std::vector<Index>>();
 }
 
 DType dtype_in(const json& entry, std::string_view place) {
@@ -141,7 +140,7 @@ void save_safetensors(const std::filesystem::path& file, const NamedTensors& ten
     const Index begin =
         std::exchange(end, end + tensor.numel() * kernels::element_size(tensor.dtype()));
     header[name] = {{"dtype", format_name(tensor.dtype())},
-                    {"shape", tensor.shape()},
+                    {"shape", std::vector<Index>(tensor.shape())},
                     {"data_offsets", {begin, end}}};
   }
   std::string text;

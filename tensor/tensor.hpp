@@ -8,14 +8,9 @@
 #include <vector>
 
 #include "tensor/error.hpp"
+#include "tensor/shape.hpp"
 
 namespace heed {
-
-/// A size, or a position along an axis.
-using Index = std::int64_t;
-
-/// The size of each axis. A single number has the shape {}.
-using Shape = std::vector<Index>;
 
 enum class DType { float32, float64, int32, boolean };
 

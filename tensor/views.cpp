@@ -46,7 +46,7 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
   detail::require_defined("reshape", x);
   Shape resolved = detail::checked_shape("reshape", shape, x.numel());
   if (std::optional<Shape> strides = strides_for(x, resolved)) {
-    return view(x, std::move(resolved), std::move(*strides));
+    return view(x, resolved, *strides);
   }
   return reshape(x.clone(), resolved);
 }
@@ -58,7 +58,7 @@ Tensor transpose(const Tensor& x, int first, int second) {
   Shape strides = x.strides();
   std::swap(shape[first], shape[second]);
   std::swap(strides[first], strides[second]);
-  return view(x, std::move(shape), std::move(strides));
+  return view(x, shape, strides);
 }
 
 Tensor permute(const Tensor& x, const std::vector<int>& order) {
@@ -75,7 +75,7 @@ Tensor permute(const Tensor& x, const std::vector<int>& order) {
   if (std::ranges::count(uses, 1) != x.dim()) {
     throw Error("permute: the order {} must name each axis of {} once", order, x.shape());
   }
-  return view(x, std::move(shape), std::move(strides));
+  return view(x, shape, strides);
 }
 
 Tensor slice(const Tensor& x, int axis, Index start, Index stop, Index step) {
@@ -92,7 +92,7 @@ Tensor slice(const Tensor& x, int axis, Index start, Index stop, Index step) {
   Shape strides = x.strides();
   shape[axis] = (end - begin + step - 1) / step;
   strides[axis] *= step;
-  return view(x, std::move(shape), std::move(strides), begin * x.strides()[axis]);
+  return view(x, shape, strides, begin * x.strides()[axis]);
 }
 
 Tensor select(const Tensor& x, int axis, Index position) {
@@ -111,7 +111,7 @@ Tensor unsqueeze(const Tensor& x, int axis) {
   Shape strides = x.strides();
   strides.insert(strides.begin() + axis, axis < x.dim() ? shape[axis] * strides[axis] : 1);
   shape.insert(shape.begin() + axis, 1);
-  return view(x, std::move(shape), std::move(strides));
+  return view(x, shape, strides);
 }
 
 Tensor squeeze(const Tensor& x, int axis) {
@@ -132,7 +132,7 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape) {
   for (int axis = 0; axis < x.dim(); ++axis) {
     if (x.shape()[axis] == shape[added + axis]) strides[added + axis] = x.strides()[axis];
   }
-  return view(x, shape, std::move(strides));
+  return view(x, shape, strides);
 }
 
 Shape broadcast_shapes(const Shape& a, const Shape& b) {

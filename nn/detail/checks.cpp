@@ -88,7 +88,7 @@ void check_cross_entropy(const Variable& inputs, Index classes, const Tensor& ta
 
 Shape replace_last(Shape shape, int count, const Shape& last) {
   shape.resize(shape.size() - count);
-  shape.insert(shape.end(), last.begin(), last.end());
+  for (const Index size : last) shape.push_back(size);
   return shape;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <vector>
+#include <span>
 
 #include "tensor/kernels/parallel.hpp"
 
@@ -56,7 +56,7 @@ class Walk {
       }
       if (axis.size > 1) add(axis);
     }
-    if (axes_.empty()) axes_.push_back({.step = size_});
+    if (axis_count_ == 0) add({.step = size_});
   }
 
   /// Elements begin to end of the output, in its logical order.
@@ -85,20 +85,20 @@ class Walk {
  private:
   /// An axis that carries on where the last one ends, in every operand, only lengthens it.
   void add(const Axis& axis) {
-    bool continues = !axes_.empty();
+    bool continues = axis_count_ > 0;
     for (int k = 0; continues && k < operands_; ++k) {
-      continues = axis.step[k] == axes_.back().step[k] * axes_.back().size;
+      continues = axis.step[k] == axes_[axis_count_ - 1].step[k] * axes_[axis_count_ - 1].size;
     }
     if (continues) {
-      axes_.back().size *= axis.size;
+      axes_[axis_count_ - 1].size *= axis.size;
     } else {
-      axes_.push_back(axis);
+      axes_[axis_count_++] = axis;
     }
   }
 
   PerOperand<std::byte*> locate(Index element) const {
     PerOperand<std::byte*> address = first_;
-    for (const Axis& axis : axes_) {
+    for (const Axis& axis : std::span(axes_).first(axis_count_)) {
       for (int k = 0; k < operands_; ++k) address[k] += element % axis.size * axis.step[k];
       element /= axis.size;
     }
@@ -108,7 +108,8 @@ class Walk {
   int operands_ = 1;
   PerOperand<std::byte*> first_{};
   PerOperand<Index> size_{};  // of an element
-  std::vector<Axis> axes_;    // innermost first
+  std::array<Axis, Shape::max_axes> axes_;  // innermost first
+  std::size_t axis_count_ = 0;
 };
 
 }  // namespace

@@ -16,13 +16,13 @@ Storage::Storage(std::size_t size) : size_(size) {
 
 Storage::~Storage() { kernels::release({bytes_, capacity_}); }
 
-Tensor TensorAccess::make(std::shared_ptr<Storage> storage, DType dtype, Shape shape, Shape strides,
+Tensor TensorAccess::make(std::shared_ptr<Storage> storage, DType dtype, const Shape& shape, const Shape& strides,
                           Index offset) {
   Tensor x;
   x.storage_ = std::move(storage);
   x.dtype_ = dtype;
-  x.shape_ = std::move(shape);
-  x.strides_ = std::move(strides);
+  x.shape_ = shape;
+  x.strides_ = strides;
   x.offset_ = x.numel() == 0 ? 0 : offset;
   return x;
 }
@@ -39,9 +39,9 @@ Tensor empty(const Shape& shape, DType dtype) {
                             detail::contiguous_strides(shape), 0);
 }
 
-Tensor view(const Tensor& x, Shape shape, Shape strides, Index offset) {
-  return TensorAccess::make(TensorAccess::storage(x), x.dtype(), std::move(shape),
-                            std::move(strides), TensorAccess::offset(x) + offset);
+Tensor view(const Tensor& x, const Shape& shape, const Shape& strides, Index offset) {
+  return TensorAccess::make(TensorAccess::storage(x), x.dtype(), shape,
+                            strides, TensorAccess::offset(x) + offset);
 }
 
 Index element_size(DType dtype) {

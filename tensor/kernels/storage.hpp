@@ -37,7 +37,7 @@ class Storage {
 struct TensorAccess {
   static const std::shared_ptr<Storage>& storage(const Tensor& x) { return x.storage_; }
   static Index offset(const Tensor& x) { return x.offset_; }
-  static Tensor make(std::shared_ptr<Storage> storage, DType dtype, Shape shape, Shape strides,
+  static Tensor make(std::shared_ptr<Storage> storage, DType dtype, const Shape& shape, const Shape& strides,
                      Index offset);
 };
 
@@ -49,7 +49,7 @@ namespace heed::kernels {
 Tensor empty(const Shape& shape, DType dtype);
 
 /// x's storage under another layout, starting `offset` elements from x's first. Nothing is checked.
-Tensor view(const Tensor& x, Shape shape, Shape strides, Index offset = 0);
+Tensor view(const Tensor& x, const Shape& shape, const Shape& strides, Index offset = 0);
 
 Index element_size(DType dtype);
 
