@@ -37,6 +37,7 @@ const std::vector<Command> commands = {
     {"bpe decode", bpe_decode_command, "Turn token ids back into text"},
 
     // Looking inside
+    {"gradcheck", gradcheck_command, "Check every derivative against finite differences"},
     {"explain", explain_command, "Write a page that follows a sentence through a model"},
 };
 

@@ -1,0 +1,55 @@
+// heed gradcheck: every derivative in the library against central differences.
+#include "cli/commands.hpp"
+#include "cli/output.hpp"
+#include "nn/detail/gradient_checks.hpp"
+
+namespace heed::cli {
+namespace {
+
+std::vector<detail::GradientCheck> checks_named(const std::string& part) {
+  std::vector<detail::GradientCheck> found;
+  for (const auto list :
+       {detail::operation_checks, detail::formula_checks, detail::module_checks}) {
+    for (detail::GradientCheck& check : list()) {
+      if (check.name.find(part) != std::string::npos) found.push_back(std::move(check));
+    }
+  }
+  if (found.empty()) {
+    throw UsageError(fmt::format("--only: no check has '{}' in its name", part));
+  }
+  return found;
+}
+
+}  // namespace
+
+int gradcheck_command(CommandLine& line) {
+  GradcheckOptions options;
+  std::string only;
+  line.describe(fmt::format(
+      "For each operation and module, compares every entry of the Jacobian from backward() with\n"
+      "(f(x + h) - f(x - h)) / 2h, in float64. An entry passes if they differ by at most\n"
+      "{} + {} times its size. The table shows the error of the entry nearest that limit.",
+      options.atol, options.rtol));
+  line.add("--only", &only, "Run the checks whose names hold this text");
+  line.add("--step", &options.step, "h. Too large a step feels the curve; too small, the rounding")
+      .between(1e-15, 0.1);
+  line.add_threads();
+  line.example("heed gradcheck");
+  line.example("heed gradcheck --only softmax --step 1e-12");
+  line.parse();
+
+  const std::vector<detail::GradientCheck> checks = checks_named(only);
+  print_line(fmt::format("{:36}{:>8}{:>13}", "operation or module", "entries", "worst error"));
+  int failures = 0;
+  for (const detail::GradientCheck& check : checks) {
+    const GradcheckResult result = check.run(options);
+    print_line(fmt::format("{:36}{:>8}{:>13.1e}  {}", check.name, result.entries, result.error,
+                           result.passed ? "ok" : to_string(result)));
+    flush_output();
+    if (!result.passed) ++failures;
+  }
+  print_line(fmt::format("\n{} of {} checks passed", std::ssize(checks) - failures, checks.size()));
+  return failures == 0 ? exit_done : exit_failed;
+}
+
+}  // namespace heed::cli
