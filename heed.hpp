@@ -13,6 +13,7 @@
 #include "nn/softmax.hpp"
 #include "nn/transformer.hpp"
 #include "optim/optim.hpp"
+#include "seq2seq/explain.hpp"
 #include "seq2seq/model.hpp"
 #include "seq2seq/toy.hpp"
 #include "seq2seq/train.hpp"

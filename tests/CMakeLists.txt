@@ -42,3 +42,6 @@ if(HEED_BUILD_PROGRAM)  # these run the real program
   set_source_files_properties(cli/program.cpp PROPERTIES COMPILE_DEFINITIONS
       "HEED_PROGRAM=\"$<TARGET_FILE:heed_program>\";HEED_SANITIZE=\"${HEED_SANITIZE}\"")
 endif()
+
+add_test(NAME umbrella_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+         COMMAND ${CMAKE_COMMAND} "-DFOLDERS=${HEED_FOLDERS}" -P tests/umbrella_test.cmake)
