@@ -17,7 +17,7 @@ TrainSettings preset_settings(std::string_view name) {
             .dropout = 0,
             .label_smoothing = 0,
             .clip_norm = 1,
-            .epochs = 8};
+            .epochs = 6};
   }
   if (name == "tiny") return {};
   if (name == "small") {

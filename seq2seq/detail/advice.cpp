@@ -34,7 +34,7 @@ std::optional<std::string> overfitting_warning(const std::vector<LogRow>& log) {
     return row.valid_loss > *best->valid_loss + clearly_worse && row.loss < best->loss;
   };
   const auto first_two = std::adjacent_find(best, log.end(), [&](const LogRow& a, const LogRow& b) {
-    return is_worse(a) && is_worse(b);
+    return is_worse(a) && is_worse(b) && b.valid_loss >= a.valid_loss;
   });
   if (log.end() - first_two != 2) return std::nullopt;
   return fmt::format(

@@ -15,7 +15,8 @@ std::vector<std::string> plan_warnings(const TrainSettings& settings, Index tota
                                        Index interval);
 
 /// A warning if the last row is the one that shows overfitting: the second in a row whose
-/// validation loss is clearly above the best, though the training loss is lower than it was then.
+/// validation loss is clearly above the best, and not falling, though the training loss is lower
+/// than it was then.
 std::optional<std::string> overfitting_warning(const std::vector<LogRow>& log);
 
 }  // namespace heed::seq2seq::detail

@@ -78,6 +78,12 @@ void RunFolder::release() {
 
 void RunFolder::check_contents(bool resume) const {
   if (holds_run(path_)) {
+    // Starting again from step 1 would overwrite a model whose checkpoints were removed for space.
+    if (checkpoints().empty() && fs::exists(path_ / "model.safetensors")) {
+      throw Error(
+          "{} holds an earlier run's model, but no checkpoint to resume from; choose another --out",
+          path_.string());
+    }
     if (resume) return;
     throw Error("{} holds an earlier run; add --resume to go on with it, or choose another --out",
                 path_.string());

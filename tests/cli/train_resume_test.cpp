@@ -183,10 +183,13 @@ TEST_CASE("--resume names a damaged checkpoint or record, and says when there is
 TEST_CASE("training never overwrites an earlier run, a folder of other files, or a file") {
   const Workshop shop;
   shop.train("run");
+  shop.train("tidied");
+  fs::remove_all(shop / "tidied/checkpoints");
   fs::create_directory(shop / "thesis");
   shop.write("thesis/config.json", "mine");
   const auto before = contents(shop.path());
   CHECK_REFUSED(shop.attempt("run"), 1, "holds an earlier run; add --resume");
+  CHECK_REFUSED(shop.attempt("tidied", resume), 1, "no checkpoint to resume from");
   CHECK_REFUSED(shop.attempt("thesis"), 1, "holds other files, such as config.json");
   CHECK_REFUSED(shop.attempt("thesis", resume), 1, "and no run to resume");
   CHECK_REFUSED(shop.attempt("run/checkpoints/step-000010", resume), 1, "holds other files");

@@ -168,6 +168,7 @@ TEST_CASE("overfitting is called once, on the second bad validation in a row") {
   CHECK(warns({{5, 5}, {4, 4}, {3, 4.5}, {2, 4.6}}));
   CHECK_FALSE(warns({{5, 5}, {4, 4}, {3, 4.5}, {2, 4.6}, {1, 4.7}}));
   CHECK_FALSE(warns({{5, 5}, {4, 4}, {3, 4.01}, {2, 4.02}}));  // noise
+  CHECK_FALSE(warns({{5, 5}, {4, 4}, {3, 6}, {2, 4.5}}));      // a spike that is passing
   CHECK_FALSE(warns({{5, 5}, {4, 4}, {6, 6}, {7, 7}}));        // diverging, which is another fault
   CHECK_FALSE(seq2seq::detail::overfitting_warning({{.loss = 2}, {.loss = 1}}).has_value());
 }
