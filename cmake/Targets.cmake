@@ -3,6 +3,8 @@
 function(heed_configure target)
   # Options are aggregates set by name, so a field left out is the intended use.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+  # Clang 19 reports a deprecation inside GCC 12's own std::stable_sort.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Inside a project that has chosen no build type, heed is still optimised.
   target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
