@@ -31,7 +31,7 @@ def agree(old: str, new: str, slack: Callable[[str], float]) -> bool:
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", NUMBER.sub(" ", text))
+    return "".join(c if c.isalpha() else " " for c in NUMBER.sub(" ", text)).split()
 
 
 def same_output(old: str, new: str, mode: str) -> bool:

@@ -59,7 +59,7 @@ def link_faults(page: Path, text: str) -> Iterator[tuple[int, str]]:
             continue
         path, _, anchor = unquote(link).partition("#")
         target = page.parent / path if path else page
-        if not target.exists():
+        if path and not target.exists():
             yield line_of(match), f"the link to {link} leads to no file"
         elif anchor and target.suffix == ".md":
             if anchor not in anchors(target.read_text("utf-8") if path else text):

@@ -1,0 +1,21 @@
+// Exercise 4. Check your answer with: ./run exercise 4
+#pragma once
+
+#include <functional>
+
+#include "autograd/ops.hpp"
+#include "examples/support/exercise.hpp"
+
+namespace exercise {
+using namespace heed;
+
+/// Takes `steps` steps of descent with momentum, changing the parameter w in place. Each call of
+/// loss() computes the loss from w as it then is. The velocity starts at 0, and each step does
+///   velocity ← momentum · velocity + gradient,   w ← w − lr · velocity.
+/// Use no optimizer from the library.
+inline void descend(const std::function<Variable()>& loss, const Variable& w, double lr,
+                    double momentum, int steps) {
+  throw NotWritten();  // Replace this line with your code.
+}
+
+}  // namespace exercise

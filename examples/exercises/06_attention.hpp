@@ -1,0 +1,19 @@
+// Exercise 6. Check your answer with: ./run exercise 6
+#pragma once
+
+#include "examples/support/exercise.hpp"
+#include "tensor/ops.hpp"
+
+namespace exercise {
+using namespace heed;
+
+/// The contexts [n, d_v] of n queries, where a query z scores a key h as z · W h. No loop is
+/// needed.
+inline Tensor bilinear_attention(const Tensor& queries,   // [n, d_q]
+                                 const Tensor& w,         // [d_q, d_k]
+                                 const Tensor& keys,      // [m, d_k]
+                                 const Tensor& values) {  // [m, d_v]
+  throw NotWritten();                                     // Replace this line with your code.
+}
+
+}  // namespace exercise
