@@ -1,7 +1,7 @@
 #include "viz/detail/layers.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <tuple>
 
 #include "tensor/error.hpp"
 
@@ -101,8 +101,8 @@ void arrange(std::vector<Slot>& slots, double gap) {
       auto& layer = layers[forwards ? step : layers.size() - 1 - step];
       follow(slots, layer, forwards);
       if (sweep < 3) {
-        std::ranges::stable_sort(layer, {},
-                                 [&](int i) { return std::pair(slots[i].place, slots[i].rank); });
+        std::ranges::sort(layer, {},
+                          [&](int i) { return std::tuple(slots[i].place, slots[i].rank, i); });
       }
       separate(slots, layer, gap);
     }

@@ -67,19 +67,22 @@ std::vector<Tick> logarithmic_ticks(double low, double high, int count) {
   return ticks;
 }
 
-}  // namespace
-
-Scale::Scale(const Axis& axis, const std::vector<double>& values, double padding) : log_(axis.log) {
+void check(const Axis& axis) {
   for (const auto& end : {axis.min, axis.max}) {
-    if (end && !can_show(*end)) {
+    if (end && (!std::isfinite(*end) || (axis.log && *end <= 0))) {
       throw Error("a scale cannot end at {}: its min and max must be finite{}", *end,
-                  log_ ? " and, as it is logarithmic, positive" : "");
+                  axis.log ? " and, as it is logarithmic, positive" : "");
     }
   }
   if (axis.min && axis.max && *axis.min >= *axis.max) {
     throw Error("a scale's min ({}) must be below its max ({})", *axis.min, *axis.max);
   }
+}
 
+}  // namespace
+
+Scale::Scale(const Axis& axis, const std::vector<double>& values, double padding) : log_(axis.log) {
+  check(axis);
   double least = largest;
   double most = -largest;
   for (const double value : values) {
