@@ -195,6 +195,14 @@ const tests = {
     assert.equal(await count("#sentence-chooser[hidden]"), 1);
   },
 
+  async "a damaged log costs the page only its curves"() {
+    heed(["average", model, model, "--out", "damaged"]);
+    fs.writeFileSync(path.join(folder, "damaged/log.jsonl"), "{\"step\": 1");
+    const { status, stderr } = attempt(["explain", "damaged", sentence, "--out", "damaged.html"]);
+    assert.equal(status, 0);
+    assert.match(stderr, /no training curves: .*log\.jsonl, line 1/);
+  },
+
   async "markup, quotes, Chinese and emoji stay text"() {
     await browser.press("ArrowDown", "#sentence");
     assert.equal(await text("#input"), awkward);

@@ -55,7 +55,7 @@ function showArithmetic(head, { queries, keys }, query, scaling) {
       ])),
     html("tbody", {}, ...rows),
     html("tfoot", {}, tableRow("td", [
-      html("td", { colspan: 5 }, "sum"), fixed(sum(weights), 3), "output",
+      "", "", "", "", "sum", fixed(sum(weights), 3), "output",
       pixels([head.context[query]], valueSize),
     ]))));
   chooseKey(strongest);

@@ -79,7 +79,7 @@ class AttentionView {
     byId("what-if").hidden = this.scaling === data.config.scale_attention;
     byId("heads").replaceChildren(...attentionKinds.map((kind) => {
       const heads = Array.from({ length: data.config.heads }, (_, head) => head);
-      const grid = html("div", { class: "grid", style: `--heads: ${heads.length}` },
+      const grid = html("div", { class: "grid scroller", style: `--heads: ${heads.length}` },
         html("small", {}, "head"), ...heads.map((head) => html("small", {}, String(head))));
       for (const path of this.paths.filter((name) => attentionKindOf(name) === kind)) {
         grid.append(html("small", {}, `layer ${layerOf(path)}`),
@@ -97,7 +97,7 @@ class AttentionView {
 
   /** @param {string} path @param {number} head */
   thumbnail(path, head) {
-    const { weights, mask } = headOf(this.sentence.attention[path], head, this.scaling);
+    const { weights, mask } = weightsOf(this.sentence.attention[path], head, this.scaling);
     const choose = () => {
       [this.path, this.head] = [path, head];
       this.showHead();
@@ -119,9 +119,9 @@ class AttentionView {
       showArithmetic(head, tokens, this.query, this.scaling);
       if (kind.from === "target") {
         const next = this.sentence.predictions[this.query].chosen.token;
-        byId("arithmetic").append(html("p", { class: "quiet" }, "Having read ",
-          token(tokens.queries[this.query]), " the decoder is working out the next token, ", token(next),
-          ", so it looks for what that one needs."));
+        byId("arithmetic").append(html("p", { class: "quiet" }, "After ",
+          token(tokens.queries[this.query]), ", the decoder looks for what it needs to write ", token(next),
+          "."));
       }
       byId("map").querySelectorAll("[data-query]").forEach((element, query) =>
         element.classList.toggle("chosen", query === this.query));
@@ -150,7 +150,8 @@ function shadeOf(weight) {
  * @param {number[]} keys
  */
 function heatMap(head, queries, keys) {
-  const size = Math.max(13, Math.min(32, Math.floor(416 / Math.max(keys.length, queries.length))));
+  const room = Math.min(430, byId("enlarged").clientWidth - 130);
+  const size = Math.max(13, Math.min(32, Math.floor(room / Math.max(keys.length, queries.length))));
   const rows = queries.map((label, query) => {
     const cells = keys.map((id, key) => {
       if (!head.mask[query][key]) return html("td", { class: "masked", title: "masked" });

@@ -31,29 +31,36 @@ const keyWidth = data.config.d_model / data.config.heads;
 const divisor = data.config.scale_attention ? Math.sqrt(keyWidth) : 1;
 
 /**
- * What one head computed. Without `scaling` it is the page's only what-if: the traced scores are
- * multiplied back by √d_k, and the weights and context follow from those.
+ * One head's scores, mask and weights. Without `scaling` they are the page's only what-if: the
+ * traced scores are multiplied back by √d_k, and the weights follow from those.
+ * @param {Record<AttentionPart, Packed>} traced
+ * @param {number} index
+ * @param {boolean} scaling
+ * @returns {{scores: Vector[], mask: Vector[], weights: Vector[]}}
+ */
+function weightsOf(traced, index, scaling) {
+  const [scores, mask] = [matrixOf(traced.scores, index), matrixOf(traced.mask, 0)];
+  if (scaling === data.config.scale_attention) {
+    return { scores, mask, weights: matrixOf(traced.weights, index) };
+  }
+  const unscaled = scores.map((row) => times(row, divisor));
+  return { scores: unscaled, mask, weights: unscaled.map((row, i) => softmax(row, mask[i])) };
+}
+
+/**
+ * The same with its vectors.
  * @param {Record<AttentionPart, Packed>} traced
  * @param {number} index
  * @param {boolean} scaling
  * @returns {Head}
  */
 function headOf(traced, index, scaling) {
-  const head = {
-    query: matrixOf(traced.query, index),
-    key: matrixOf(traced.key, index),
-    value: matrixOf(traced.value, index),
-    mask: matrixOf(traced.mask, 0),
-    scores: matrixOf(traced.scores, index),
-    weights: matrixOf(traced.weights, index),
-    context: matrixOf(traced.context, index),
-  };
-  if (scaling || !data.config.scale_attention) return head;
-  const scores = head.scores.map((row) => times(row, divisor));
-  const weights = scores.map((row, i) => softmax(row, head.mask[i]));
-  const context = weights.map((row) => Array.from({ length: keyWidth }, (_, c) =>
-    sum(row.map((weight, j) => weight * head.value[j][c]))));
-  return { ...head, scores, weights, context };
+  const { scores, mask, weights } = weightsOf(traced, index, scaling);
+  const [query, key, value] = [traced.query, traced.key, traced.value].map((t) => matrixOf(t, index));
+  const context = scaling === data.config.scale_attention ? matrixOf(traced.context, index)
+    : weights.map((row) => Array.from({ length: keyWidth }, (_, c) =>
+      value.reduce((total, vector, j) => total + row[j] * vector[c], 0)));
+  return { query, key, value, mask, scores, weights, context };
 }
 
 /** @param {number[]} scores @param {Vector} mask */
@@ -65,7 +72,7 @@ function softmax(scores, mask) {
 
 /** @param {Vector} vector @param {number} factor */
 function times(vector, factor) {
-  return Array.from(vector, (x) => x * factor);
+  return Array.from(vector).map((x) => x * factor);
 }
 
 /** @param {Vector} vector */
