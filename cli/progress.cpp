@@ -29,17 +29,18 @@ bool is_terminal(int descriptor) {
 /// A failure is passed over: a run must not end because nobody is watching it.
 void to_standard_error(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
-}  // namespace
-
-bool has_color(int descriptor) {
-  return is_terminal(descriptor) && environment("NO_COLOR").empty();
-}
-
+/// "42s", "7m05s" or "2h10m".
 std::string duration_text(double seconds) {
   const long long whole = std::llround(seconds);
   if (whole < 60) return fmt::format("{}s", whole);
   if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
   return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+}
+
+}  // namespace
+
+bool has_color(int descriptor) {
+  return is_terminal(descriptor) && environment("NO_COLOR").empty();
 }
 
 std::string shortened(std::string_view text, int width) {

@@ -12,9 +12,6 @@ namespace heed::cli {
 /// Whether the stream is a terminal whose user wants colour.
 bool has_color(int descriptor);
 
-/// "42s", "7m05s" or "2h10m".
-std::string duration_text(double seconds);
-
 /// One safe line of at most `width` columns, ending in … if it was cut.
 std::string shortened(std::string_view text, int width);
 

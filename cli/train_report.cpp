@@ -88,7 +88,7 @@ Lines validation_report(const seq2seq::LogRow& row, const std::vector<seq2seq::S
 
 std::string curves(const std::vector<seq2seq::LogRow>& log) {
   const bool few = log.size() <= 40;
-  viz::Series training{.name = "training, with dropout and smoothing", .markers = few};
+  viz::Series training{.name = "training", .markers = few};
   viz::Series validation{.name = "validation", .markers = few};
   viz::Series rate{.markers = few};
   const auto add = [](viz::Series& series, Index step, double value) {

@@ -162,6 +162,8 @@ class Run {
     write_log(folder_.path(), log_);
     save();
     if (callbacks_.on_validation) callbacks_.on_validation(log_.back(), learner_->samples());
+    // On a toy task the validation loss jumps about while the rate is high, and then settles.
+    if (!settings_.task.empty()) return;
     if (const auto warning = overfitting_warning(log_)) warn(*warning);
   }
 
