@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
@@ -74,6 +76,14 @@ const Command& find_command(std::vector<std::string>& words) {
   throw UsageError(fmt::format("a command is needed\n\n{}", overview(name)));
 }
 
+/// A standard stream that was closed would hand its number to the next file opened, and messages
+/// would land in that file. This takes the number, and writing to it still fails.
+void hold_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 int run(std::vector<std::string> words) {
   if (words == std::vector<std::string>{"--version"}) {
     print_line("heed " HEED_VERSION);
@@ -108,6 +118,7 @@ int main(int count, char** arguments) {
   // A closed pipe and a file too large become failed writes, which get a message like any error.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  hold_closed_streams();
   try {
     const int status = run({arguments + std::min(count, 1), arguments + count});
     flush_output();

@@ -6,6 +6,7 @@
 
 using namespace heed::testing;
 using namespace heed::text;
+using namespace std::string_view_literals;
 
 namespace {
 
@@ -19,10 +20,12 @@ void check_corpus(const std::optional<Corpus>& corpus) {
   }
 }
 
-/// The text of each line, when the bytes arrive `piece` at a time, as from a pipe.
-auto stream(std::string_view bytes, std::size_t piece) {
+/// The text of each line, when the bytes arrive `piece` at a time, as from a pipe. The encoding and
+/// the line end are judged from what comes first, so a first line settles them.
+auto stream(std::string_view first_line, std::string_view bytes, std::size_t piece) {
   return unless_refused([&] {
     detail::LineSplitter splitter("input", detail::Treatment::cleaned);
+    splitter.feed(first_line);
     for (std::size_t at = 0; at < bytes.size(); at += piece) splitter.feed(bytes.substr(at, piece));
     splitter.finish();
     std::vector<std::string> lines;
@@ -43,8 +46,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
     return detail::parse_aligned(input.substr(0, size / 2), "a", input.substr(size / 2), "b", {});
   }));
 
-  const auto whole = stream(input, size + 1);
-  const auto in_pieces = stream(input, 3);
-  if (whole && in_pieces) promise(*whole == *in_pieces, "lines do not depend on how bytes arrive");
+  for (const std::string_view first : {"abcd\n"sv, "abcd\r"sv, "\xFF\xFEx\0\n\0"sv}) {
+    promise(stream(first, input, size + 1) == stream(first, input, 3),
+            "lines do not depend on how the bytes arrive");
+  }
   return 0;
 }
