@@ -29,6 +29,7 @@ Node::~Node() {
     return;
   }
   waiting = &inputs;
+  derivatives = nullptr;  // a user's may hold the inputs too, which would keep them off the list
   while (!inputs.empty()) {
     const std::shared_ptr<Node> input = std::move(inputs.back());
     inputs.pop_back();

@@ -63,6 +63,15 @@ TEST_CASE("a chain of 200,000 additions is destroyed with or without backward") 
   }
 }
 
+TEST_CASE("so is a long chain of a user's operations whose derivatives hold their inputs") {
+  Variable y = parameter(tensor(1));
+  for (int i = 0; i < 200000; ++i) {
+    const auto derivative = [y](const Tensor& grad) { return grad * 2 * y.value(); };
+    y = record("square", y.value() * y.value(), {{y, derivative}});
+  }
+  CHECK(y.item() == 1);
+}
+
 TEST_CASE("a broadcast input gets the sum over its uses, in its own shape") {
   const Variable column = parameter(tensor({{1}, {2}}));
   const Variable row = parameter(tensor({{10, 20, 30}}));
