@@ -76,8 +76,11 @@ std::string read_file(const fs::path& file, std::size_t max_bytes) {
 
 void write_file(const fs::path& file, std::string_view bytes) {
   std::error_code ignored;
-  if (fs::exists(file, ignored) && !fs::is_regular_file(file, ignored)) {
-    OpenFile(file, O_WRONLY, "write", file).write_all(bytes);
+  const fs::file_status old = fs::status(file, ignored);
+  // /dev/stdout may lead to a regular file, which the shell has opened and others also write to.
+  const bool is_stream = file.parent_path() == "/dev" || file.parent_path() == "/dev/fd";
+  if (is_stream || (fs::exists(old) && !fs::is_regular_file(old))) {
+    OpenFile(file, O_WRONLY | O_APPEND, "write", file).write_all(bytes);
     return;
   }
   const fs::path linked = fs::canonical(file, ignored);  // a symbolic link stays one
@@ -85,6 +88,7 @@ void write_file(const fs::path& file, std::string_view bytes) {
   const fs::path partial = target.string() + ".partial";
   try {
     const OpenFile output(partial, O_WRONLY | O_CREAT | O_TRUNC, "write", file);
+    if (fs::exists(old)) fs::permissions(partial, old.permissions(), ignored);
     output.write_all(bytes);
     output.sync();
     if (rename(partial.c_str(), target.c_str()) != 0) output.fail();

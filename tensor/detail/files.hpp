@@ -12,7 +12,8 @@ namespace heed::detail {
 std::string read_file(const std::filesystem::path& file, std::size_t max_bytes);
 
 /// Writes beside `file`, syncs, and renames: after a crash or a full disk, the file is either as it
-/// was or complete. A device or pipe, such as /dev/stdout, is written directly.
+/// was or complete. It keeps its permissions. A device or pipe, such as /dev/stdout, is written
+/// directly.
 void write_file(const std::filesystem::path& file, std::string_view bytes);
 
 /// Makes the names in a folder, as they are now, survive a power cut.

@@ -116,7 +116,8 @@ TEST_CASE("a malformed header is refused with its fault") {
   CHECK_ERROR(parse(one(entry("F32", "[2]", "[8,0]")), 8), "its data_offsets are [8, 0]");
   CHECK_ERROR(parse(one(entry("F32", "[2]", "[8]")), 8), "its data_offsets are [8]");
   CHECK_ERROR(parse(one(entry("F32", "[2]", "[4,12]")), 12), "starts at byte 4");
-  for (const char* shape : {"[-2]", "[2.0]", "2", "[[2]]", "null", "[18446744073709551615]"}) {
+  for (const char* shape :
+       {"[-2]", "[2.0]", "2", "[[2]]", "null", "[18446744073709551615]", "[1,1,1,1,1,1,1,1,2]"}) {
     CHECK_ERROR(parse(one(entry("F32", shape, "[0,8]")), 8), R"(needs "shape")");
   }
   CHECK_ERROR(parse(one(entry("F32", "[4294967296,4294967296]", "[0,0]")), 0), "too many elements");
@@ -157,6 +158,22 @@ TEST_CASE("writing through a symbolic link changes its target, and keeps the lin
   write_file(folder / "link", "new");
   CHECK(fs::is_symlink(folder / "link"));
   CHECK(bytes_of(folder / "target") == "new");
+}
+
+TEST_CASE("a private file stays private when it is written again") {
+  const TempFolder folder;
+  constexpr fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(folder.write("a", "old"), owner_only);
+  write_file(folder / "a", "new");
+  CHECK(fs::status(folder / "a").permissions() == owner_only);
+}
+
+TEST_CASE("an open stream that leads to a file is added to, as by --out /dev/stdout >> log") {
+  const TempFolder folder;
+  const int log = open(folder.write("log", "old ").c_str(), O_WRONLY | O_APPEND);
+  write_file(fmt::format("/dev/fd/{}", log), "new");
+  close(log);
+  CHECK(bytes_of(folder / "log") == "old new");
 }
 
 TEST_CASE("a missing or oversized file, or a folder, is refused with the reason") {
