@@ -17,7 +17,10 @@ using kernels::Comparison;
 using kernels::Unary;
 
 /// A plain number as a tensor of its partner's dtype.
-Tensor like(const Tensor& partner, double value) { return full({}, value, partner.dtype()); }
+Tensor like(std::string_view name, const Tensor& partner, double value) {
+  detail::require_representable(name, value, partner.dtype());
+  return full({}, value, partner.dtype());
+}
 
 Tensor result_for(std::string_view name, const Tensor& a, const Tensor& b, DType dtype) {
   detail::require_same_dtype(name, a, b);
@@ -64,14 +67,14 @@ Tensor operator*(const Tensor& a, const Tensor& b) {
 Tensor operator/(const Tensor& a, const Tensor& b) {
   return binary("divide", Binary::divide, a, b);
 }
-Tensor operator+(const Tensor& a, double b) { return a + like(a, b); }
-Tensor operator-(const Tensor& a, double b) { return a - like(a, b); }
-Tensor operator*(const Tensor& a, double b) { return a * like(a, b); }
-Tensor operator/(const Tensor& a, double b) { return a / like(a, b); }
-Tensor operator+(double a, const Tensor& b) { return like(b, a) + b; }
-Tensor operator-(double a, const Tensor& b) { return like(b, a) - b; }
-Tensor operator*(double a, const Tensor& b) { return like(b, a) * b; }
-Tensor operator/(double a, const Tensor& b) { return like(b, a) / b; }
+Tensor operator+(const Tensor& a, double b) { return a + like("add", a, b); }
+Tensor operator-(const Tensor& a, double b) { return a - like("subtract", a, b); }
+Tensor operator*(const Tensor& a, double b) { return a * like("multiply", a, b); }
+Tensor operator/(const Tensor& a, double b) { return a / like("divide", a, b); }
+Tensor operator+(double a, const Tensor& b) { return like("add", b, a) + b; }
+Tensor operator-(double a, const Tensor& b) { return like("subtract", b, a) - b; }
+Tensor operator*(double a, const Tensor& b) { return like("multiply", b, a) * b; }
+Tensor operator/(double a, const Tensor& b) { return like("divide", b, a) / b; }
 Tensor operator-(const Tensor& x) { return unary("negate", Unary::negate, x); }
 
 Tensor maximum(const Tensor& a, const Tensor& b) {
@@ -110,12 +113,12 @@ Tensor operator<=(const Tensor& a, const Tensor& b) {
 }
 Tensor operator>(const Tensor& a, const Tensor& b) { return b < a; }
 Tensor operator>=(const Tensor& a, const Tensor& b) { return b <= a; }
-Tensor operator==(const Tensor& a, double b) { return a == like(a, b); }
-Tensor operator!=(const Tensor& a, double b) { return a != like(a, b); }
-Tensor operator<(const Tensor& a, double b) { return a < like(a, b); }
-Tensor operator<=(const Tensor& a, double b) { return a <= like(a, b); }
-Tensor operator>(const Tensor& a, double b) { return a > like(a, b); }
-Tensor operator>=(const Tensor& a, double b) { return a >= like(a, b); }
+Tensor operator==(const Tensor& a, double b) { return a == like("compare", a, b); }
+Tensor operator!=(const Tensor& a, double b) { return a != like("compare", a, b); }
+Tensor operator<(const Tensor& a, double b) { return a < like("compare", a, b); }
+Tensor operator<=(const Tensor& a, double b) { return a <= like("compare", a, b); }
+Tensor operator>(const Tensor& a, double b) { return a > like("compare", a, b); }
+Tensor operator>=(const Tensor& a, double b) { return a >= like("compare", a, b); }
 
 Tensor isfinite(const Tensor& x) {
   detail::require_defined("isfinite", x);
@@ -144,11 +147,11 @@ Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
 }
 
 Tensor where(const Tensor& condition, const Tensor& a, double b) {
-  return where(condition, a, like(a, b));
+  return where(condition, a, like("where", a, b));
 }
 
 Tensor where(const Tensor& condition, double a, const Tensor& b) {
-  return where(condition, like(b, a), b);
+  return where(condition, like("where", b, a), b);
 }
 
 }  // namespace heed

@@ -28,6 +28,13 @@ Tensor element(std::string_view op, const Tensor& x, const std::vector<Index>& i
   return kernels::view(x, {}, {}, offset);
 }
 
+void require_writable(std::string_view op, const Tensor& x) {
+  if (detail::may_overlap_itself(x)) {
+    throw Error("{}: elements of this {} view (strides {}) share memory. Write to a clone()", op,
+                x.shape(), x.strides());
+  }
+}
+
 /// Checks that `source` can be written over `target`, and gives it in a form that the write itself
 /// will not disturb.
 Tensor prepare_write(std::string_view op, const Tensor& target, const Tensor& source) {
@@ -36,10 +43,7 @@ Tensor prepare_write(std::string_view op, const Tensor& target, const Tensor& so
   if (!detail::broadcasts_to(source.shape(), target.shape())) {
     throw Error("{}: cannot write the shape {} over {}", op, source.shape(), target.shape());
   }
-  if (detail::may_overlap_itself(target)) {
-    throw Error("{}: elements of this {} view (strides {}) share memory. Write to a clone()", op,
-                target.shape(), target.strides());
-  }
+  require_writable(op, target);
   kernels::mark_overwritten(target);
   using Access = detail::TensorAccess;
   return Access::storage(target) == Access::storage(source) ? source.clone() : source;
@@ -126,7 +130,8 @@ void Tensor::fill_(double value) const {
 }
 
 void Tensor::set_(const std::vector<Index>& index, double value) const {
-  element("set_", *this, index).fill_(value);
+  require_writable("set_", *this);
+  element("set_", *this, index).copy_(number_for("set_", *this, value));
 }
 
 void Tensor::add_(const Tensor& other, double alpha) const {

@@ -124,6 +124,12 @@ TEST_CASE("a write whose source overlaps its target reads the old values") {
   CHECK(row.to_ints() == Ints{0, 0, 1, 2, 3});
 }
 
+TEST_CASE("set_ refuses a view in which it would change other elements too") {
+  const Tensor rows = broadcast_to(zeros({3}), {2, 3});
+  CHECK_ERROR(rows.set_({0, 1}, 1), "set_: elements of this [2, 3] view (strides [0, 1]) share");
+  CHECK(sum(rows).item() == 0);
+}
+
 TEST_CASE("a tensor prints in aligned columns, to the precision asked for") {
   CHECK(fmt::format("{}", tensor({{1, -2.5}, {30, 0}})) ==
         "[[ 1.0000, -2.5000],\n [30.0000,  0.0000]]");
@@ -144,6 +150,7 @@ TEST_CASE("a wrong shape is refused with the shapes") {
   CHECK_ERROR(from_values({1, 2, 3}, {2, 2}), "3 elements do not fit the shape [2, 2]");
   CHECK_ERROR(zeros({2, -3}), "[2, -3] has a negative size");
   CHECK_ERROR(zeros({1LL << 40, 1LL << 40}), "too many elements");
+  CHECK_ERROR(unsqueeze(zeros(Shape(8, 1)), 0), "at most 8 axes");
   CHECK_ERROR(x + zeros({2}), "add: cannot broadcast [2, 3] with [2]");
   CHECK_ERROR(matmul(x, x), "[2, 3] by [2, 3]: 3 columns against 2 rows. Transpose the second?");
   CHECK_ERROR(matmul(zeros({2, 1, 1}), zeros({3, 1, 1})), "cannot broadcast [2] with [3]");
@@ -202,6 +209,15 @@ TEST_CASE("a wrong dtype, or no tensor at all, is refused by name") {
   CHECK_ERROR(Tensor() + 1, "add: got an undefined tensor");
   CHECK_ERROR(sum(Tensor()), "sum: got an undefined tensor");
   CHECK_ERROR(Tensor().size(0), "size: got an undefined tensor");
+}
+
+TEST_CASE("a number that its tensor's dtype cannot hold is refused by the operation's name") {
+  const Tensor ids = arange(2);
+  CHECK_ERROR(ids * 0.5, "multiply: int32 cannot hold 0.5");
+  CHECK_ERROR(1.5 - ids, "subtract: int32 cannot hold 1.5");
+  CHECK_ERROR(ids < 0.5, "compare: int32 cannot hold 0.5");
+  CHECK_ERROR(where(ids > 0, ids, 0.5), "where: int32 cannot hold 0.5");
+  CHECK_ERROR(ids.set_({0}, 0.5), "set_: int32 cannot hold 0.5");
 }
 
 TEST_CASE("an error names the innermost scope, and only while it lives") {
