@@ -81,8 +81,13 @@ const std::string& Module::path() const { return node_->path; }
 Variable Module::register_parameter(const std::string& name, const Variable& value) {
   node_->require_new_name(name);
   const auto node = detail::VariableAccess::node(value);
-  node_->parameters.emplace_back(name,
-                                 node && node->is_parameter() ? value : parameter(value.value()));
+  if (node && !node->is_parameter()) {
+    throw Error(
+        "{}: \"{}\" was computed from another parameter, by {}. To tie the two, register that "
+        "parameter itself; for a new one, pass value().clone()",
+        node_->description, name, node->operation);
+  }
+  node_->parameters.emplace_back(name, node ? value : parameter(value.value()));
   return node_->parameters.back().second;
 }
 

@@ -30,6 +30,7 @@ Tensor sinusoidal_positions(Index length, Index d_model, Index first, DType dtyp
 
 PositionalEncoding::PositionalEncoding(Index d_model, Rng& rng, const PositionOptions& options)
     : Module(fmt::format("PositionalEncoding({})", description(options.kind))),
+      d_model_(detail::positive("PositionalEncoding", "d_model", d_model)),
       kind_(options.kind) {
   if (kind_ != Positions::learned) return;
   const Index count =
@@ -40,15 +41,14 @@ PositionalEncoding::PositionalEncoding(Index d_model, Rng& rng, const PositionOp
 
 Variable PositionalEncoding::operator()(const Variable& x, Index first) const {
   const Scope scope = enter();
-  if (x.dim() < 2 || first < 0) {
-    throw Error(
-        "positions: got {} from position {}, but needs [..., length, d_model] from 0 or later",
-        x.shape(), first);
+  if (x.dim() < 2 || x.size(-1) != d_model_ || first < 0) {
+    throw Error("positions: got {} from position {}, but needs [..., length, {}] from 0 or later",
+                x.shape(), first, d_model_);
   }
   const Index length = x.size(-2);
   if (kind_ == Positions::none) return x;
   if (kind_ == Positions::sinusoidal) {
-    return x + sinusoidal_positions(length, x.size(-1), first, x.dtype());
+    return x + sinusoidal_positions(length, d_model_, first, x.dtype());
   }
   if (first + length > weight_.size(0)) {
     throw Error("positions: the sequence has {} tokens, but only {} positions were learned",

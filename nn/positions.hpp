@@ -25,6 +25,7 @@ class PositionalEncoding : public Module {
   Variable operator()(const Variable& x, Index first = 0) const;
 
  private:
+  Index d_model_;
   Positions kind_;
   Variable weight_;
 };

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <functional>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,23 +23,24 @@ class Sequential : public Module {
   template <class Layer>
   void append(Layer layer) {
     if constexpr (std::derived_from<Layer, Module>) {
-      register_module(std::to_string(layers_.size()), layer);
+      register_module(std::to_string(layers_->size()), layer);
     }
     if constexpr (std::invocable<Layer, Variable, Context>) {
-      layers_.emplace_back(std::move(layer));
+      layers_->emplace_back(std::move(layer));
     } else {
-      layers_.emplace_back([layer](const Variable& x, Context) { return layer(x); });
+      layers_->emplace_back([layer](const Variable& x, Context) { return layer(x); });
     }
   }
 
   Variable operator()(Variable x, Context context = {}) const {
     const Scope scope = enter();
-    for (const auto& layer : layers_) x = layer(x, context);
+    for (const auto& layer : *layers_) x = layer(x, context);
     return x;
   }
 
  private:
-  std::vector<std::function<Variable(const Variable&, Context)>> layers_;
+  using Functions = std::vector<std::function<Variable(const Variable&, Context)>>;
+  std::shared_ptr<Functions> layers_ = std::make_shared<Functions>();  // copies share them
 };
 
 struct ReLU : Module {

@@ -84,6 +84,15 @@ TEST_CASE("position 1 at d_model 5 has sines in even columns and cosines in odd 
   CHECK(near(select(positions(zeros({1, 5}), 1000000), 1, 0), tensor({std::sin(1e6)})));
 }
 
+TEST_CASE("positions refuse an input of another width, which could be broadcast in silence") {
+  Rng rng(3);
+  for (const Positions kind : {Positions::sinusoidal, Positions::learned, Positions::none}) {
+    CHECK_ERROR(PositionalEncoding(4, rng, {.kind = kind})(zeros({3, 1})),
+                "got [3, 1] from position 0, but needs [..., length, 4]");
+    CHECK_ERROR(PositionalEncoding(0, rng, {.kind = kind}), "d_model must be at least 1, not 0");
+  }
+}
+
 TEST_CASE("Dropout keeps the mean, drops anew at each call, and does nothing in evaluation") {
   Rng rng(4);
   const Dropout dropout(0.25);
@@ -162,6 +171,22 @@ TEST_CASE("Sequential applies modules and functions in order, and prints as a tr
         "  3: FeedForward                   31\n"
         "    up: Linear(3 → 4)              16\n"
         "    down: Linear(4 → 3)            15");
+}
+
+TEST_CASE("a layer appended to a copy of a Sequential runs in both, as both hold its parameters") {
+  Rng rng(5);
+  const Sequential model(Linear(2, 3, rng));
+  Sequential(model).append(Linear(3, 1, rng));
+  CHECK(model.parameter_count() == 13);
+  CHECK(model(ones({2})).shape() == Shape{1});
+}
+
+TEST_CASE("a value computed from a parameter cannot be registered, as it would not stay tied") {
+  Holder model;
+  const Variable weight = model.register_parameter("weight", ones({2, 3}));
+  CHECK_ERROR(model.register_parameter("output", transpose(weight)),
+              "\"output\" was computed from another parameter, by transpose");
+  CHECK(names_in(model) == "weight ");
 }
 
 TEST_CASE("a tied parameter counts once, gets both gradients, and stays tied in float64") {
