@@ -8,6 +8,9 @@ function(heed_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Inside a project that has chosen no build type, heed is still optimised.
   target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
+  # fmt optimises itself in a debug build. gdb then takes the whole file for optimised, stops in a
+  # function before its arguments are stored, and prints garbage for them.
+  target_compile_options(${target} PRIVATE "$<$<CONFIG:Debug>:-DFMT_GCC_PRAGMA(x)=>")
   if(HEED_WERROR)
     target_compile_options(${target} PRIVATE -Werror)
   endif()

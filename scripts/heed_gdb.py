@@ -12,7 +12,6 @@ import gdb  # type: ignore[import-not-found, import-untyped]
 
 # In the order of heed::DType: the name, and the code that `struct` knows it by.
 DTYPES = [("float32", "f"), ("float64", "d"), ("int32", "i"), ("bool", "?")]
-MOST_AXES = 64
 SHOWN_IN_FULL = 400  # elements; a larger tensor shows three at each end of an axis
 
 
@@ -21,11 +20,11 @@ def pointee(shared: gdb.Value) -> gdb.Value | None:
     return shared["_M_ptr"].dereference() if shared["_M_ptr"] else None
 
 
-def sizes(vector: gdb.Value) -> list[int]:
-    start, finish = vector["_M_impl"]["_M_start"], vector["_M_impl"]["_M_finish"]
-    if not 0 <= int(finish - start) <= MOST_AXES:
+def sizes(shape: gdb.Value) -> list[int]:
+    stored, count = shape["sizes_"]["_M_elems"], int(shape["count_"])
+    if not 0 <= count <= stored.type.strip_typedefs().range()[1] + 1:
         raise ValueError
-    return [int(start[i]) for i in range(int(finish - start))]
+    return [int(stored[i]) for i in range(count)]
 
 
 def describe_tensor(tensor: gdb.Value) -> str:
@@ -88,7 +87,11 @@ class Printer:
 def find_printer(value: gdb.Value) -> Printer | None:
     if value.type.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
         value = value.referenced_value()
-    describers = {"heed::Tensor": describe_tensor, "heed::Variable": describe_variable}
+    describers: dict[str, Callable[[gdb.Value], str]] = {
+        "heed::Shape": lambda shape: str(sizes(shape)),
+        "heed::Tensor": describe_tensor,
+        "heed::Variable": describe_variable,
+    }
     describe = describers.get(value.type.strip_typedefs().unqualified().tag or "")
     return Printer(describe, value) if describe else None
 

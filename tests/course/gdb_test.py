@@ -28,7 +28,7 @@ class Debugger(unittest.TestCase):
         self.assertIn("$2 = float32 [2, 2] =\n[[1, 3],\n [4, 6]]\n", output)
         self.assertIn("$3 = float32 [2, 3] =\n[[10, 20, 30],\n [10, 20, 30]]\n", output)
 
-    def test_a_tensor_whose_shape_exceeds_its_memory_is_not_read(self) -> None:
+    def test_a_tensor_that_points_outside_its_memory_is_not_read(self) -> None:
         spoil = "set var x.offset_ = 1000000"
         output = debug(1, ["break Lesson::finish", "continue", "up", spoil, "print x"])
         self.assertIn("$1 = <unreadable", output)
