@@ -42,7 +42,7 @@ std::string draw_steps(const Tensor& query, const Tensor& keys, const Tensor& va
   const Tensor weights = softmax(scores);
   std::vector<viz::Box> boxes = {
       {.text = fmt::format("query {:.0}", query), .color = 0},
-      {.text = fmt::format("context {:.2f}", matmul(weights, values).item()), .color = 2},
+      {.text = fmt::format("context {:.3f}", matmul(weights, values).item()), .color = 2},
       {.text = "softmax"}};
   std::vector<viz::Arrow> arrows;
   for (int i = 0; i < keys.size(0); ++i) {
@@ -52,7 +52,7 @@ std::string draw_steps(const Tensor& query, const Tensor& keys, const Tensor& va
     arrows.push_back({0, key});
     arrows.push_back({key, 2, fmt::format("score {}", scores.at({i}))});
     arrows.push_back({2, key + 1, fmt::format("weight {:.3f}", weights.at({i}))});
-    arrows.push_back({key + 1, 1, fmt::format("adds {:.2f}", weights.at({i}) * values.at({i, 0}))});
+    arrows.push_back({key + 1, 1, fmt::format("adds {:.3f}", weights.at({i}) * values.at({i, 0}))});
   }
   return viz::diagram(boxes, arrows, {.title = "Score, weigh, mix"});
 }
@@ -71,7 +71,7 @@ int main(int argc, char** argv) {
   const Variable scores = matmul(keys, query);       // [3, 2] [2] → [3]
   const Variable weights = nn::softmax(scores);      // [3]
   const Variable context = matmul(weights, values);  // [3] [3, 1] → [1]
-  fmt::print("scores {:.0}, weights {:.3}, context {:.2}\n", scores, weights, context);
+  fmt::print("scores {:.0}, weights {:.3}, context {:.3}\n", scores, weights, context);
   // [end]
   const double e = std::exp(1);
   lesson.claim(std::abs(context.item() - (10 * e * e + 20 * e + 30) / (e * e + e + 1)) < 1e-4,

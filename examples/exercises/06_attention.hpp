@@ -7,7 +7,7 @@
 namespace exercise {
 using namespace heed;
 
-/// The contexts [n, d_v] of n queries, where a query z scores a key h as z · W h. No loop is
+/// The contexts [n, d_v] of n queries, where a query q scores a key k as q · W k. No loop is
 /// needed.
 inline Tensor bilinear_attention(const Tensor& queries,   // [n, d_q]
                                  const Tensor& w,         // [d_q, d_k]
