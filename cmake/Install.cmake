@@ -8,6 +8,8 @@ set(config_to ${CMAKE_INSTALL_LIBDIR}/cmake/heed)
 list(TRANSFORM HEED_FOLDERS PREPEND heed_ OUTPUT_VARIABLE libraries)
 install(TARGETS heed ${libraries} EXPORT heed INCLUDES DESTINATION ${headers_to})
 if(HEED_BUILD_PROGRAM)
+  # So that it still finds libraries that came from conda or Homebrew.
+  set_target_properties(heed_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS heed_program EXPORT heed)
 endif()
 
