@@ -1,5 +1,6 @@
 #include "nn/attention.hpp"
 #include "nn/detail/gradient_checks.hpp"
+#include "nn/gru_encoder_decoder.hpp"
 #include "nn/sequential.hpp"
 #include "nn/transformer.hpp"
 
@@ -104,6 +105,28 @@ void add_attention_modules(Catalogue& list) {
   });
 }
 
+void add_recurrent_modules(Catalogue& list) {
+  Rng& rng = list.rng;
+  const Tensor state = list.normal({2, 3});
+  const Tensor source = from_ints({3, 4, 2, 4, 2, 0}, {2, 3});
+  const GRUCell cell(width, 3, rng);
+  list.add_both("GRUCell", cell, {list.normal({2, width}), state},
+                [=](In x, Context context) { return cell(x[0], x[1], context); });
+  const GRU gru(width, 3, rng);
+  list.add_both("GRU", gru, {list.normal({2, 3, width}), state}, [=](In x, Context context) {
+    const GRUStates read = gru(x[0], source != pad_id, x[1], context);
+    return read.states + unsqueeze(read.last, 1);
+  });
+  const Tensor target = from_ints({1, 4, 1, 3}, {2, 2});
+  for (const auto& [name, attention] : {std::pair("last state", false), {"attention", true}}) {
+    const GRUEncoderDecoder model(
+        {.vocab_size = 5, .embedding_size = 2, .hidden_size = 3, .attention = attention}, rng);
+    list.add_both(fmt::format("GRUEncoderDecoder ({})", name), model, {}, [=](In, Context context) {
+      return cross_entropy(model(source, target, context), target);
+    });
+  }
+}
+
 /// The loss of two layers a side, with padding, dropout and label smoothing.
 void add_transformers(Catalogue& list) {
   const Tensor source = from_ints({3, 4, 2, 4, 2, 0}, {2, 3});
@@ -131,6 +154,7 @@ std::vector<GradientCheck> module_checks() {
   add_simple_modules(list);
   add_attention_modules(list);
   add_transformers(list);
+  add_recurrent_modules(list);
   return list.checks;
 }
 
