@@ -1,0 +1,127 @@
+// Lesson 11: one head has one set of weights to spend, so it cannot fetch two things apart.
+// Its page is notebooks-md/11-multi-head.md.
+#include <cmath>
+
+#include "examples/support/lesson.hpp"
+#include "examples/support/one_layer.hpp"
+#include "nn/multi_head_attention.hpp"
+#include "optim/optim.hpp"
+#include "viz/viz.hpp"
+
+using namespace heed;
+using namespace experiment;
+
+namespace {
+
+/// For the six inner positions of eight digits, the one before and the one after: [batch, 6, 2].
+Tensor neighbours(const Tensor& digits) {
+  return stack({slice(digits, 1, 0, 6), slice(digits, 1, 2, 8)}, -1);
+}
+
+/// The model's 20 outputs at those positions, as ten scores for each neighbour: [batch, 6, 2, 10].
+Variable guesses(const OneLayer& model, const Tensor& digits) {
+  return reshape(slice(model(digits), 1, 1, 7), {-1, 6, 2, 10});
+}
+
+/// Trains the model, and returns the percentage of new positions with both neighbours right.
+double learn_neighbours(const OneLayer& model, Rng& rng) {
+  train(model, /*steps=*/1500, /*rate=*/0.01, [&] {
+    const Tensor digits = randint(0, 10, {32, 8}, rng);
+    return nn::cross_entropy(guesses(model, digits), neighbours(digits));
+  });
+  const Tensor digits = randint(0, 10, {500, 8}, rng);
+  return percent(sum(argmax(guesses(model, digits).value()) == neighbours(digits), -1) == 2);
+}
+
+nn::Attended two_heads(const Variable& query, const Variable& key, const Variable& value) {
+  nn::Attended heads = nn::scaled_dot_product_attention(
+      nn::split_heads(query, 2), nn::split_heads(key, 2), nn::split_heads(value, 2));
+  heads.context = nn::merge_heads(heads.context);
+  return heads;
+}
+
+/// weights [batch, 8, 8], averaged over the batch, for the six queries that were trained.
+std::string draw_weights(const Tensor& weights, const std::string& title) {
+  return viz::heat_map(slice(mean(weights, 0), 0, 1, 7), {.title = title,
+                                                          .rows = {"1", "2", "3", "4", "5", "6"},
+                                                          .row_axis = "query's position",
+                                                          .column_axis = "key's position",
+                                                          .min = 0,
+                                                          .max = 1});
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Lesson lesson(argc, argv);
+  Rng rng(seed);
+
+  lesson.stage("One head", "Each position must name the digits on both sides of it.");
+  // [one]
+  const OneLayer single({.outputs = 20, .attention = scaled}, rng);
+  const double with_one = learn_neighbours(single, rng);
+  // [end]
+  fmt::print("both neighbours right at {:.0f}% of positions\n", with_one);
+  lesson.claim(with_one < 50, "one head cannot do it");
+
+  lesson.stage("A blend on paper", "The neighbours swap places. Which result notices?");
+  // [paper]
+  const Tensor query = tensor({{20, 0, 0, 20}});
+  const Tensor keys = tensor({{1, 0, 1, 0}, {0, 1, 0, 1}});  // left neighbour, right neighbour
+  const Tensor three_seven = tensor({{3, 3}, {7, 7}});
+  const Tensor seven_three = tensor({{7, 7}, {3, 3}});
+  for (const Tensor& values : {three_seven, seven_three}) {
+    fmt::print("one head {:.1}   two heads {:.1}\n", scaled(query, keys, values).context,
+               two_heads(query, keys, values).context);
+  }
+  // [end]
+  lesson.claim(allclose(scaled(query, keys, three_seven).context.value(),
+                        scaled(query, keys, seven_three).context.value()) &&
+                   allclose(two_heads(query, keys, three_seven).context.value(), tensor({{3, 7}})),
+               "one head blends the neighbours, and two keep them apart");
+
+  lesson.stage("Splitting", "Each head should get some columns of every token.");
+  // [split]
+  const Tensor x = tensor({{11, 12, 13, 14}, {21, 22, 23, 24}, {31, 32, 33, 34}});
+  const Variable split = nn::split_heads(x, 2);
+  fmt::print("head 0 of split_heads\n{:.0}\n", select(split, 0, 0));
+  fmt::print("head 0 of a bare reshape\n{:.0}\n", select(reshape(x, {2, 3, 2}), 0, 0));
+  // [end]
+  lesson.claim(equal(nn::merge_heads(split).value(), x), "merge_heads undoes split_heads");
+
+  lesson.stage("Two heads", "The same parameters, used in two halves.");
+  // [two]
+  const OneLayer twin({.outputs = 20, .attention = two_heads}, rng);
+  const double with_two = learn_neighbours(twin, rng);
+  // [end]
+  fmt::print("both neighbours right at {:.0f}% of positions\n", with_two);
+  lesson.claim(with_two > 90, "two heads can");
+  lesson.claim(twin.parameter_count() == single.parameter_count(),
+               fmt::format("both models have {} parameters", twin.parameter_count()));
+  const Tensor digits = randint(0, 10, {200, 8}, rng);
+  const Tensor both = twin.attend(digits).weights.value();  // [200, 2, 8, 8]
+  lesson.figure(
+      "11-heads",
+      viz::panels({draw_weights(select(both, 1, 0), "head 0 of two"),
+                   draw_weights(select(both, 1, 1), "head 1 of two"),
+                   draw_weights(single.attend(digits).weights.value(), "a single head")},
+                  {.title = "Attention weights, averaged over 200 sequences", .columns = 2}));
+
+  lesson.stage("The library's layer", "Four heads in one call, against four calls in a loop.");
+  // [loop]
+  const nn::MultiHeadAttention layer(/*d_model=*/32, /*heads=*/4, rng);
+  const Tensor tokens = randn({5, 32}, rng);
+  std::vector<Variable> heads;
+  for (Index first = 0; first < 32; first += 8) {
+    const auto part = [&](const nn::Linear& linear) {
+      return slice(linear(tokens), -1, first, first + 8);
+    };
+    heads.push_back(scaled(part(layer.query()), part(layer.key()), part(layer.value())).context);
+  }
+  const Variable by_loop = layer.output()(cat(heads, -1));
+  // [end]
+  lesson.claim(allclose(layer(tokens, tokens).value(), by_loop.value(), 1e-4, 1e-5),
+               "the layer equals four single heads, joined and passed through its output layer");
+
+  return lesson.finish();
+}

@@ -1,0 +1,56 @@
+#include "examples/exercises/07_recurrent_translator.hpp"
+
+#include "examples/exercises/solutions/07_recurrent_translator.hpp"
+#include "examples/support/checker.hpp"
+
+using namespace heed;
+
+namespace {
+
+using solution::Cell;
+using solution::read_backwards;
+
+/// Its state spells out what it has read, in order.
+Tensor append_digit(const Tensor& row, const Tensor& state) { return 10 * state + row; }
+
+Tensor flipped(const Tensor& x) { return index_select(x, 0, x.size(0) - 1 - arange(x.size(0))); }
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return checker::check(
+      argc, argv, exercise::read_backwards, solution::read_backwards,
+      {
+          {"cell = 10·state + row, x = [[1], [2], [3]], h = [0]",
+           [](auto f) { return f(append_digit, tensor({{1}, {2}, {3}}), zeros({1})); },
+           tensor({{321}, {32}, {3}})},
+          {"cell = 10·state + row, x = [[1, 2], [3, 4]], h = [5, 6]",
+           [](auto f) { return f(append_digit, tensor({{1, 2}, {3, 4}}), tensor({5, 6})); },
+           tensor({{531, 642}, {53, 64}})},
+      },
+      {
+          {"You read from left to right. Start at row length − 1.",
+           [](const Cell& cell, const Tensor& x, const Tensor& h) {
+             return flipped(read_backwards(cell, flipped(x), h));
+           }},
+          {"The states are right, but in the order you computed them. Store each at its own t.",
+           [](const Cell& cell, const Tensor& x, const Tensor& h) {
+             return flipped(read_backwards(cell, x, h));
+           }},
+          {"Every step starts from h again. Pass each new state on to the next step.",
+           [](const Cell& cell, const Tensor& x, const Tensor& h) { return cell(x, h); }},
+          {"You started from zeros. Start from h.",
+           [](const Cell& cell, const Tensor& x, const Tensor& h) {
+             return read_backwards(cell, x, zeros_like(h));
+           }},
+          {"You store the state before reading row t. Store it after.",
+           [](const Cell& cell, const Tensor& x, const Tensor& h) {
+             return cat({slice(read_backwards(cell, x, h), 0, 1, x.size(0)), unsqueeze(h, 0)});
+           }},
+          {"The cell takes the row first, and then the state.",
+           [](const Cell& cell, const Tensor& x, const Tensor& h) {
+             return read_backwards([&](const Tensor& a, const Tensor& b) { return cell(b, a); }, x,
+                                   h);
+           }},
+      });
+}
