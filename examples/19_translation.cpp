@@ -113,13 +113,13 @@ Scores evaluate(const seq2seq::Translator& translator, const Pairs& test, int be
   return scores;
 }
 
-/// Sets aside a twentieth of the pairs, up to 300, for the test, and as many for validation.
 struct Parts {
   Pairs training;
   Pairs validation;
   Pairs test;
 };
 
+/// Sets aside a twentieth of the pairs, up to 300, for the test, and as many for validation.
 Parts divide(const Pairs& pairs, Rng& rng) {
   const Index count = std::min<Index>(300, std::ssize(pairs) / 20);
   const text::Split first = text::hold_out(pairs, count, rng);
@@ -133,7 +133,8 @@ Parts divide(const Pairs& pairs, Rng& rng) {
   return {.training = second.training, .validation = second.held_out, .test = first.held_out};
 }
 
-std::string draw_log(const std::vector<seq2seq::LogRow>& log, const std::string& title) {
+std::string draw_log(const std::vector<seq2seq::LogRow>& log, const std::string& title,
+                     std::optional<double> top = {}) {
   std::vector<viz::Series> curves = {{.name = "training", .markers = true},
                                      {.name = "validation", .markers = true}};
   for (const seq2seq::LogRow& row : log) {
@@ -143,7 +144,7 @@ std::string draw_log(const std::vector<seq2seq::LogRow>& log, const std::string&
   }
   return viz::line_chart(curves, {.title = title,
                                   .x = {"step"},
-                                  .y = {.label = "loss (nats)", .min = 0},
+                                  .y = {.label = "loss (nats)", .min = 0, .max = top},
                                   .width = 400,
                                   .height = 320});
 }
@@ -209,8 +210,8 @@ void learn_dates(Lesson& lesson, const fs::path& folder) {
   evaluate(fed.translator, data.test, 1);
   const Scores good = evaluate(fed.translator, data.test, 5);
   lesson.claim(good.exact > 90, "more than 90% of new dates come out right");
-  lesson.figure("19-losses", viz::panels({draw_log(starved.log, "50 pairs"),
-                                          draw_log(fed.log, "all the pairs")}));
+  lesson.figure("19-losses", viz::panels({draw_log(starved.log, "50 pairs", 3.5),
+                                          draw_log(fed.log, "all the pairs", 3.5)}));
   lesson.figure("19-attention", draw_attention(fed.translator, "27 March 1984"));
 
   lesson.stage("Beyond the data", "Three are unlike any in training. Is there doubt?");
