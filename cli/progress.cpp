@@ -58,7 +58,7 @@ std::string shortened(std::string_view text, int width) {
 }
 
 std::string shell_word(const std::string& path) {
-  const std::string word = path.starts_with('-') ? "./" + path : path;
+  std::string word = path.starts_with('-') ? "./" + path : path;
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("/._-+,").find(c) != std::string_view::npos;
   };
