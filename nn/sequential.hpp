@@ -28,7 +28,8 @@ class Sequential : public Module {
     if constexpr (std::invocable<Layer, Variable, Context>) {
       layers_->emplace_back(std::move(layer));
     } else {
-      layers_->emplace_back([layer](const Variable& x, Context) { return layer(x); });
+      layers_->emplace_back(
+          [layer = std::move(layer)](const Variable& x, Context) { return layer(x); });
     }
   }
 

@@ -86,14 +86,14 @@ std::vector<std::string> lines_of(std::string_view text);
 /// Checks that `text` holds `part`, and shows the text if it does not.
 #define CHECK_CONTAINS(text, part)                               \
   do {                                                           \
-    const std::string text_(text);                               \
+    const std::string& text_ = std::string(text);                \
     CHECK_MESSAGE(text_.find(part) != std::string::npos, text_); \
   } while (false)
 
 /// Checks that a run ended with this status, and with a message that holds `part`.
 #define CHECK_REFUSED(outcome, expected_status, part)                  \
   do {                                                                 \
-    const heed::testing::Outcome outcome_ = (outcome);                 \
+    const heed::testing::Outcome& outcome_ = (outcome);                \
     CHECK_MESSAGE(outcome_.status == (expected_status), outcome_.err); \
     CHECK_CONTAINS(outcome_.err, part);                                \
   } while (false)
