@@ -49,21 +49,22 @@ Square reordered(const Square& a, const Square& b, Index n) {
 /// Four floats, which one instruction adds or multiplies at once.
 using Four = float __attribute__((vector_size(16)));
 
-/// 4 × 8 sums stay in registers while k runs. n must be a multiple of 8.
+/// 4 × 8 sums stay in registers while k runs. n must be a multiple of 8, and of `rows`.
 Square tiled(const Square& a, const Square& b, Index n) {
   Square c(n * n);
+  constexpr int rows = 4;
   std::vector<std::array<Four, 2>> panel(n);  // 8 columns of b, packed side by side
   for (Index j = 0; j < n; j += 8) {
     for (Index k = 0; k < n; ++k) std::memcpy(&panel[k], &b[k * n + j], sizeof(panel[k]));
-    for (Index i = 0; i < n; i += 4) {
-      std::array<std::array<Four, 2>, 4> sums = {};
+    for (Index i = 0; i < n; i += rows) {
+      std::array<std::array<Four, 2>, rows> sums = {};
       for (Index k = 0; k < n; ++k) {
-        for (int row = 0; row < 4; ++row) {
+        for (int row = 0; row < rows; ++row) {
           sums[row][0] += a[(i + row) * n + k] * panel[k][0];
           sums[row][1] += a[(i + row) * n + k] * panel[k][1];
         }
       }
-      for (int row = 0; row < 4; ++row) {
+      for (int row = 0; row < rows; ++row) {
         std::memcpy(&c[(i + row) * n + j], &sums[row], sizeof(sums[row]));
       }
     }
