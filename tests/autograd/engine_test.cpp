@@ -107,15 +107,20 @@ TEST_CASE("overwriting what no derivative needs is allowed") {
 
 TEST_CASE("at corners and ties the gradients are PyTorch's") {
   const Tensor zero_one = tensor({0, 1});
-  CHECK(gradient_at(zero_one, [](auto x) { return pow(x, 0); }) == Values{0, 0});
-  CHECK(gradient_at(zero_one, [](auto x) { return pow(x, 1); }) == Values{1, 1});
-  CHECK(gradient_at(zero_one, [](auto x) { return relu(x); }) == Values{0, 1});
-  CHECK(gradient_at(zero_one, [](auto x) { return abs(x); }) == Values{0, 1});
-  CHECK(gradient_at(zero_one, [](auto x) { return maximum(x, tensor(0)); }) == Values{0.5, 1});
-  CHECK(gradient_at(tensor({2, 1, 2}), [](auto x) { return amax(x); }) == Values{0.5, 0, 0.5});
-  CHECK(gradient_at(zeros({2}), [](auto x) { return norm(x); }) == Values{0, 0});
-  CHECK(gradient_at(tensor({-1000, 1000}), [](auto x) { return sigmoid(x); }) == Values{0, 0});
-  CHECK(gradient_at(zeros({0, 2}), [](auto x) { return matmul(x, ones({2, 3})); }).empty());
+  CHECK(gradient_at(zero_one, [](const Variable& x) { return pow(x, 0); }) == Values{0, 0});
+  CHECK(gradient_at(zero_one, [](const Variable& x) { return pow(x, 1); }) == Values{1, 1});
+  CHECK(gradient_at(zero_one, [](const Variable& x) { return relu(x); }) == Values{0, 1});
+  CHECK(gradient_at(zero_one, [](const Variable& x) { return abs(x); }) == Values{0, 1});
+  CHECK(gradient_at(zero_one, [](const Variable& x) { return maximum(x, tensor(0)); }) ==
+        Values{0.5, 1});
+  CHECK(gradient_at(tensor({2, 1, 2}), [](const Variable& x) { return amax(x); }) ==
+        Values{0.5, 0, 0.5});
+  CHECK(gradient_at(zeros({2}), [](const Variable& x) { return norm(x); }) == Values{0, 0});
+  CHECK(gradient_at(tensor({-1000, 1000}), [](const Variable& x) { return sigmoid(x); }) ==
+        Values{0, 0});
+  CHECK(gradient_at(zeros({0, 2}), [](const Variable& x) {
+          return matmul(x, ones({2, 3}));
+        }).empty());
 }
 
 TEST_CASE("gradients add up over backward passes until they are zeroed") {
@@ -156,7 +161,7 @@ TEST_CASE("an intermediate value keeps its gradient only on request") {
 }
 
 TEST_CASE("no gradient flows through detach()") {
-  CHECK(gradient_at(tensor(3), [](auto x) { return x * x.detach(); }) == Values{3});
+  CHECK(gradient_at(tensor(3), [](const Variable& x) { return x * x.detach(); }) == Values{3});
 }
 
 TEST_CASE("NoGrad records nothing, nests, and holds on its own thread only") {
@@ -208,9 +213,11 @@ TEST_CASE("a user's operation joins the graph, and skips inputs that need no gra
                   {{x, for_x}, {scale, for_scale}});
   };
   const Tensor point = tensor({1, 2});
-  CHECK(gradient_at(point, [&](auto x) { return scaled_cube(x, tensor(2)); }) == Values{6, 24});
+  CHECK(gradient_at(point, [&](const Variable& x) { return scaled_cube(x, tensor(2)); }) ==
+        Values{6, 24});
   CHECK(calls == 0);
-  CHECK(gradient_at(tensor(2), [&](auto scale) { return scaled_cube(point, scale); }) == Values{9});
+  CHECK(gradient_at(tensor(2), [&](const Variable& scale) { return scaled_cube(point, scale); }) ==
+        Values{9});
 }
 
 TEST_CASE("a user's derivative of the wrong shape, dtype or count is refused by name") {

@@ -138,10 +138,11 @@ TEST_CASE("fused dropout drops the same elements, and leaves the generator in th
           return drop(v[0], first, p, rng);
         };
       };
-      const Form plain =
-          twice([](auto skip, auto x, double q, Rng& rng) { return skip + dropout(x, q, rng); });
-      const Form unfused_sum = twice(
-          [](auto skip, auto x, double q, Rng& rng) { return skip + fused::dropout(x, q, rng); });
+      const Form plain = twice([](const Variable& skip, const Variable& x, double q, Rng& rng) {
+        return skip + dropout(x, q, rng);
+      });
+      const Form unfused_sum = twice([](const Variable& skip, const Variable& x, double q,
+                                        Rng& rng) { return skip + fused::dropout(x, q, rng); });
       check_agree(unfused_sum, plain, {randn(shape, data), randn(shape, data)});
       check_agree(twice(fused::dropout_add), plain, {randn(shape, data), randn(shape, data)});
     }
@@ -207,9 +208,13 @@ TEST_CASE("fused forms read broadcast inputs, and the broadcast gradient of a su
   };
   Rng rng(10);
   check_agree(chain(fused::linear, fused::layer_norm, fused::dropout,
-                    [](auto q, auto k, auto v) { return fused::attention(q, k, v, {}, 1); }),
+                    [](const Variable& q, const Variable& k, const Variable& v) {
+                      return fused::attention(q, k, v, {}, 1);
+                    }),
               chain(linear, layer_norm, dropout,
-                    [](auto q, auto k, auto v) { return dot_product_attention(q, k, v).context; }),
+                    [](const Variable& q, const Variable& k, const Variable& v) {
+                      return dot_product_attention(q, k, v).context;
+                    }),
               {randn({9}, rng), randn({9, 1}, rng) / 3, randn({1}, rng)});
 }
 

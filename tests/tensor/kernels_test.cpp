@@ -43,6 +43,7 @@ void check_product(Index n, Index depth, Index m, Rng& rng) {
 template <class Function>
 Tensor by_lines(const Tensor& x, int axis, const Function& function) {
   std::vector<Tensor> lines;
+  lines.reserve(x.size(1 - axis));
   for (Index i = 0; i < x.size(1 - axis); ++i) {
     lines.push_back(
         from_values(function(select(x, 1 - axis, i).to_vector()), {-1}, DType::float64));
@@ -61,8 +62,8 @@ Values plain_log_softmax(Values line) {
 Values positions_by_size(const Values& line) {
   Values order(line.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](double i, double j) {
-    return line[static_cast<std::size_t>(i)] > line[static_cast<std::size_t>(j)];
+  std::ranges::sort(order, {}, [&](double position) {
+    return std::pair(-line[static_cast<std::size_t>(position)], position);
   });
   return order;
 }
