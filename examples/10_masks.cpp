@@ -19,6 +19,7 @@ constexpr int end_token = 10;
 /// [count, 12]: a random digit, and then steps of +1, +2 or +3, going round from 9 to 0.
 Tensor random_walks(int count, Rng& rng) {
   std::vector<int> digits;
+  digits.reserve(static_cast<std::size_t>(length) * count);
   for (int i = 0; i < length * count; ++i) {
     digits.push_back(i % length == 0 ? rng.integer(0, 10)
                                      : (digits.back() + rng.integer(1, 4)) % 10);
