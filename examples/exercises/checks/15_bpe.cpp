@@ -12,7 +12,7 @@ namespace {
 using Tokens = std::vector<std::string>;
 using Merges = std::vector<text::Merge>;
 
-std::string encode(Tokens (*apply)(Tokens, const Merges&), std::string_view word,
+std::string encode(Tokens (*apply)(const Tokens&, const Merges&), std::string_view word,
                    const Merges& merges) {
   Tokens letters;
   for (const char letter : word) letters.emplace_back(1, letter);
@@ -33,7 +33,8 @@ bool merge_at(Tokens& tokens, Index i, const text::Merge& merge) {
                  [&](const auto& a, const auto& b) { return a == merge.left && b == merge.right; });
 }
 
-Tokens first_place_only(Tokens tokens, const Merges& merges) {
+Tokens first_place_only(const Tokens& characters, const Merges& merges) {
+  Tokens tokens = characters;
   for (const text::Merge& merge : merges) {
     for (Index i = 0; i < std::ssize(tokens); ++i) {
       if (merge_at(tokens, i, merge)) break;
@@ -42,21 +43,24 @@ Tokens first_place_only(Tokens tokens, const Merges& merges) {
   return tokens;
 }
 
-Tokens places_before_merges(Tokens tokens, const Merges& merges) {
+Tokens places_before_merges(const Tokens& characters, const Merges& merges) {
+  Tokens tokens = characters;
   for (Index i = 0; i < std::ssize(tokens); ++i) {
     for (const text::Merge& merge : merges) merge_at(tokens, i, merge);
   }
   return tokens;
 }
 
-Tokens from_the_right(Tokens tokens, const Merges& merges) {
+Tokens from_the_right(const Tokens& characters, const Merges& merges) {
+  Tokens tokens = characters;
   for (const text::Merge& merge : merges) {
     for (Index i = std::ssize(tokens) - 1; i >= 0; --i) merge_at(tokens, i, merge);
   }
   return tokens;
 }
 
-Tokens skips_after_merging(Tokens tokens, const Merges& merges) {
+Tokens skips_after_merging(const Tokens& characters, const Merges& merges) {
+  Tokens tokens = characters;
   for (const text::Merge& merge : merges) {
     for (Index i = 0; i < std::ssize(tokens); ++i) {
       if (merge_at(tokens, i, merge)) ++i;
@@ -65,7 +69,8 @@ Tokens skips_after_merging(Tokens tokens, const Merges& merges) {
   return tokens;
 }
 
-Tokens by_joined_text(Tokens tokens, const Merges& merges) {
+Tokens by_joined_text(const Tokens& characters, const Merges& merges) {
+  Tokens tokens = characters;
   for (const text::Merge& merge : merges) {
     const auto fits = [&](const auto& a, const auto& b) {
       return a + b == merge.left + merge.right;
@@ -75,7 +80,8 @@ Tokens by_joined_text(Tokens tokens, const Merges& merges) {
   return tokens;
 }
 
-Tokens loses_the_last(Tokens tokens, const Merges& merges) {
+Tokens loses_the_last(const Tokens& characters, const Merges& merges) {
+  Tokens tokens = characters;
   for (const text::Merge& merge : merges) {
     if (tokens.empty()) break;
     const std::string last = tokens.back();
