@@ -14,7 +14,7 @@ inline constexpr int format_version = 1;
 std::string config_to_json(const nn::TransformerConfig& config);
 
 /// `origin` names the text in errors.
-nn::TransformerConfig config_from_json(std::string_view json, std::string_view origin);
+nn::TransformerConfig config_from_json(std::string_view text, std::string_view origin);
 
 /// The first setting in which they differ, as "d_model is 64 against 128"; empty if none does.
 std::string config_difference(const nn::TransformerConfig& a, const nn::TransformerConfig& b);
