@@ -100,6 +100,7 @@ TEST_CASE(
   std::vector<text::Ids> sources;
   std::vector<text::TokenPair> pairs;
   for (const std::string& line : digit_lines(24)) sources.push_back(translator.encode(line));
+  pairs.reserve(sources.size());
   for (std::size_t i = 0; i < sources.size(); ++i) pairs.push_back({sources[i], sources[i / 2]});
 
   set_num_threads(1);
@@ -198,7 +199,7 @@ TEST_CASE("a translation is one line of UTF-8, whatever the model emits") {
   const auto output = [](int byte) {
     return Translator(model_that_says(byte_token(byte))).translate("a", {.beam = 1});
   };
-  for (const int control : {'\n', '\r', '\t', '\x1b', '\0'})
+  for (const unsigned char control : {'\n', '\r', '\t', '\x1b', '\0'})
     CHECK(output(control) == std::string(12, ' '));
   CHECK(output(0xFF) == fmt::format("{:�<12}", ""));
 }
