@@ -126,7 +126,7 @@ TEST_CASE("at corners and ties the gradients are PyTorch's") {
 TEST_CASE("gradients add up over backward passes until they are zeroed") {
   const Variable w = parameter(tensor({1, 2}));
   (w * w).backward(tensor({1, 10}));
-  const Tensor first = w.grad();
+  const Tensor first = reshape(w.grad(), {-1});  // a view, which must not change
   sum(w).backward();
   CHECK(w.grad().to_vector() == Values{3, 41});
   CHECK(first.to_vector() == Values{2, 40});

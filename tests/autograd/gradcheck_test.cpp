@@ -112,8 +112,8 @@ TEST_CASE("checking parameters leaves their values and gradients as they were, e
 TEST_CASE("a check that could prove nothing is refused") {
   const Variable w = parameter(ones({2}));
   const auto total = [](In x) { return sum(x[0]); };
-  CHECK_ERROR(gradcheck([&] { return w; }, {{"w", w}}), "w is float32. Convert the module");
-  CHECK_ERROR(gradcheck([&] { return w; }, {{"w", w.detach()}}), "w is not a parameter");
+  CHECK_ERROR(gradcheck([&] { return sum(w); }, {{"w", w}}), "w is float32. Convert the module");
+  CHECK_ERROR(gradcheck([&] { return sum(w); }, {{"w", w.detach()}}), "w is not a parameter");
   CHECK_ERROR(gradcheck(total, {zeros({0})}), "nothing to check");
   CHECK_ERROR(gradcheck(total, {ones({2})}, {.step = 0}), "got step 0");
   const NoGrad no_grad;
