@@ -13,17 +13,15 @@ void take_rows(KeysValues& cached, const Tensor& rows) {
 }  // namespace
 
 void DecoderCache::reorder(const std::vector<int>& parents) {
+  if (parents.empty()) throw Error("reorder: at least one row must be kept");
   const Tensor rows = from_ints(parents);
   detail::require_indices("reorder", "row", rows, std::ssize(sentences_));
   if (equal(rows, arange(std::ssize(sentences_)))) return;
-  for (LayerCache& layer : layers_) take_rows(layer.target, rows);
-
-  // Hypotheses of one sentence hold the same source, so swapping among them moves none of it.
-  const std::vector<int> sentences = index_select(from_ints(sentences_), 0, rows).to_ints();
-  if (sentences == sentences_) return;
-  sentences_ = sentences;
-  for (LayerCache& layer : layers_) take_rows(layer.source, rows);
-  if (source_visible_.defined()) source_visible_ = index_select(source_visible_, 0, rows);
+  sentences_ = index_select(from_ints(sentences_), 0, rows).to_ints();
+  for (LayerCache& layer : layers_) {
+    take_rows(layer.target, rows);
+    layer.source.rows = sentences_;  // the source stays where it is
+  }
 }
 
 }  // namespace heed::nn

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "nn/linear.hpp"
 #include "nn/masks.hpp"
 
@@ -14,6 +16,9 @@ Variable merge_heads(const Variable& x);
 struct KeysValues {
   Variable keys;
   Variable values;
+  /// If not empty, row i of the queries reads row rows[i] of these and of the mask. So a beam's
+  /// hypotheses share one copy of their source.
+  std::vector<int> rows = {};
 };
 
 struct MultiHeadOptions {
@@ -44,6 +49,8 @@ class MultiHeadAttention : public Module {
  private:
   Variable each_head(const Variable& queries, const KeysValues& memory, const Mask& visible,
                      Context context) const;
+  Variable each_head_of_shared(const Variable& queries, const KeysValues& memory,
+                               const Mask& visible, Context context) const;
 
   Index heads_;
   bool scale_;

@@ -1,8 +1,10 @@
 #include "tensor/kernels/indexing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <vector>
 
 #include "tensor/kernels/parallel.hpp"
@@ -27,34 +29,43 @@ void for_each_pointed(const Shape& indexed, int axis, const Tensor& index, Visit
   }
 }
 
-/// Leaves the positions of the k best elements in `best`, best first. Once it has k, hardly any
-/// further element beats the worst of them, so most blocks are passed over after one vector test.
+constexpr Index block = 32;
+
+/// A value that the k largest all reach. Deal the row into 32 piles: the k piles with the largest
+/// tops hold k elements at least as large as the least of those tops.
+template <class T>
+T bar_for(const T* row, Index size, Index k) {
+  using Limits = std::numeric_limits<T>;
+  std::array<T, block> tops;
+  tops.fill(Limits::has_infinity ? -Limits::infinity() : Limits::lowest());
+  if (k > block) return tops[0];
+  for (Index first = 0; first + block <= size; first += block) {
+#pragma GCC unroll 1  // or GCC takes the loop apart before it can vectorise it
+    for (Index i = 0; i < block; ++i) tops[i] = row[first + i] > tops[i] ? row[first + i] : tops[i];
+  }
+  std::ranges::nth_element(tops, tops.end() - k);
+  return tops[block - k];
+}
+
+/// Leaves the positions of the k best elements at the front of `best`, best first. Only the few
+/// that reach the bar are sorted, and most blocks are passed over after one vector test.
 template <class T>
 void top_of_row(const T* row, Index size, Index k, std::vector<int>& best) {
-  const auto better = [row](int a, int b) {
-    if (std::isnan(row[a]) != std::isnan(row[b])) return std::isnan(row[a]);
-    return row[a] > row[b] || (!(row[a] < row[b]) && a < b);
-  };
-  best.resize(k);
-  for (int i = 0; i < k; ++i) best[i] = i;
-  std::ranges::make_heap(best, better);  // the worst is in front
-
-  constexpr Index block = 32;
-  for (Index first = k; first < size; first += block) {
+  const T bar = bar_for(row, size, k);
+  best.clear();
+  for (Index first = 0; first < size; first += block) {
+    int below = 0;
     if (first + block <= size) {
-      const T worst = row[best.front()];
-      int beaten = 0;
-      for (Index i = 0; i < block; ++i) beaten += row[first + i] <= worst;
-      if (beaten == block) continue;
+      for (Index i = 0; i < block; ++i) below += row[first + i] < bar;
     }
-    for (int i = first; i < std::min(size, first + block); ++i) {
-      if (row[i] <= row[best.front()] || !better(i, best.front())) continue;
-      std::ranges::pop_heap(best, better);
-      best.back() = i;
-      std::ranges::push_heap(best, better);
+    for (int i = first; below < block && i < std::min(size, first + block); ++i) {
+      if (!(row[i] < bar)) best.push_back(i);
     }
   }
-  std::ranges::sort_heap(best, better);
+  std::ranges::partial_sort(best, best.begin() + k, [row](int a, int b) {
+    if (std::isnan(row[a]) != std::isnan(row[b])) return std::isnan(row[a]);
+    return row[a] > row[b] || (!(row[a] < row[b]) && a < b);
+  });
 }
 
 }  // namespace
@@ -109,7 +120,7 @@ void top_positions(const Tensor& x, const Tensor& indices) {
       std::vector<int> best;
       for (Index row = begin; row < end; ++row) {
         top_of_row(data<T>(x) + row * size, size, k, best);
-        std::ranges::copy(best, data<int>(indices) + row * k);
+        std::copy_n(best.begin(), k, data<int>(indices) + row * k);
       }
     });
   });

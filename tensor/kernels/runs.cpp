@@ -107,7 +107,7 @@ class Walk {
 
   int operands_ = 1;
   PerOperand<std::byte*> first_{};
-  PerOperand<Index> size_{};  // of an element
+  PerOperand<Index> size_{};                // of an element
   std::array<Axis, Shape::max_axes> axes_;  // innermost first
   std::size_t axis_count_ = 0;
 };

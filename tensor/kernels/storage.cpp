@@ -16,8 +16,8 @@ Storage::Storage(std::size_t size) : size_(size) {
 
 Storage::~Storage() { kernels::release({bytes_, capacity_}); }
 
-Tensor TensorAccess::make(std::shared_ptr<Storage> storage, DType dtype, const Shape& shape, const Shape& strides,
-                          Index offset) {
+Tensor TensorAccess::make(std::shared_ptr<Storage> storage, DType dtype, const Shape& shape,
+                          const Shape& strides, Index offset) {
   Tensor x;
   x.storage_ = std::move(storage);
   x.dtype_ = dtype;
@@ -40,8 +40,8 @@ Tensor empty(const Shape& shape, DType dtype) {
 }
 
 Tensor view(const Tensor& x, const Shape& shape, const Shape& strides, Index offset) {
-  return TensorAccess::make(TensorAccess::storage(x), x.dtype(), shape,
-                            strides, TensorAccess::offset(x) + offset);
+  return TensorAccess::make(TensorAccess::storage(x), x.dtype(), shape, strides,
+                            TensorAccess::offset(x) + offset);
 }
 
 Index element_size(DType dtype) {

@@ -37,8 +37,8 @@ class Storage {
 struct TensorAccess {
   static const std::shared_ptr<Storage>& storage(const Tensor& x) { return x.storage_; }
   static Index offset(const Tensor& x) { return x.offset_; }
-  static Tensor make(std::shared_ptr<Storage> storage, DType dtype, const Shape& shape, const Shape& strides,
-                     Index offset);
+  static Tensor make(std::shared_ptr<Storage> storage, DType dtype, const Shape& shape,
+                     const Shape& strides, Index offset);
 };
 
 }  // namespace heed::detail

@@ -92,6 +92,20 @@ TEST_CASE("after any reordering, the cache gives the same logits as decoding wit
   }
 }
 
+TEST_CASE("reordered rows share their source for several new tokens too, and under a trace") {
+  const Transformer model = make();
+  const Tensor parents = from_ints({1, 1, 0});
+  const Tensor targets = index_select(target(), 0, parents);
+  const Variable whole = model.decode(targets, model.encode(index_select(source(), 0, parents)));
+  DecoderCache cache = model.start(model.encode(source()));
+  cache.reorder(parents.to_ints());
+  CHECK(near(model.step(slice(targets, 1, 0, 2), cache), slice(whole, 1, 0, 2)));
+  Trace trace;
+  CHECK(near(model.step(slice(targets, 1, 2, 3), cache, {.trace = &trace}), slice(whole, 1, 2, 3)));
+  CHECK(trace["decoder.layers.0.cross_attention.weights"].size(0) == 3);
+  CHECK_ERROR(cache.reorder({}), "at least one row");
+}
+
 TEST_CASE("a copy of a cache goes its own way") {
   const Transformer model = make();
   const Memory memory = model.encode(source());
