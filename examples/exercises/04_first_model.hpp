@@ -12,7 +12,7 @@ using namespace heed;
 /// Takes `steps` steps of descent with momentum, changing the parameter w in place. Each call of
 /// loss() computes the loss from w as it then is. The velocity starts at 0, and each step does
 ///   velocity ← momentum · velocity + gradient,   w ← w − lr · velocity.
-/// Use no optimizer from the library.
+/// Use no optimizer from the library. zeros_like(w.value()) is a tensor of zeros with w's shape.
 inline void descend(const std::function<Variable()>& loss, const Variable& w, double lr,
                     double momentum, int steps) {
   throw NotWritten();  // Replace this line with your code.

@@ -13,7 +13,7 @@ using Cell = std::function<Tensor(const Tensor& row, const Tensor& state)>;
 
 /// Runs a cell over the rows of x [length, width] from the last to the first, starting from the
 /// state h. cell(row, state) gives the next state. Row t of the result is the state just after
-/// reading row t of x. select(x, 0, t) is row t, and stack() joins a vector of rows.
+/// reading row t of x. select(x, 0, t) is row t, and stack() joins a std::vector of rows.
 inline Tensor read_backwards(const Cell& cell, const Tensor& x, const Tensor& h) {
   throw NotWritten();  // Replace this line with your code.
 }
