@@ -31,8 +31,8 @@ SPEED = "target_tokens_per_second"
 NAMES = ("d-model", "heads", "layers", "d-ff", "batch-tokens", "dropout", "steps")
 WORK = {
     "toy": (64, 4, 2, 128, 512, 0.1, 600),
-    "tiny": (128, 4, 4, 256, 4096, 0.3, 40),
-    "base": (512, 8, 6, 2048, 2048, 0.1, 10),
+    "tiny": (128, 4, 4, 256, 4096, 0.3, 24),
+    "base": (512, 8, 6, 2048, 2048, 0.1, 6),
 }
 
 

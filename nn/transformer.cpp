@@ -9,7 +9,7 @@
 namespace heed::nn {
 namespace {
 
-const TransformerConfig& checked(const TransformerConfig& config) {
+TransformerConfig checked(const TransformerConfig& config) {
   constexpr std::string_view op = "Transformer";
   detail::positive(op, "vocab_size", config.vocab_size);
   detail::check_heads(op, config.d_model, config.heads);
