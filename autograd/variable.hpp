@@ -39,6 +39,7 @@ class Variable {
 
   /// Adds d this / d p to grad() of every parameter p that this single number was computed from.
   /// It frees the graph as it goes, so each forward pass allows one backward pass.
+  /// Two threads must not run it at once on graphs that share a parameter.
   void backward() const;
   /// The same for a variable of any shape, given the gradient of the final result with respect to
   /// it.

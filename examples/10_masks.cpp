@@ -41,7 +41,7 @@ std::vector<double> train_to_walk(const OneLayer& model, Rng& rng) {
 std::vector<int> write(const OneLayer& model, int first) {
   std::vector<int> digits = {first};
   while (digits.size() < length) {
-    const int next = argmax(model(from_ints(digits, {1, -1})).value()).to_ints().back();
+    const int next = argmax(model(from_ints(digits, {1, -1})).value(), -1).to_ints().back();
     if (next == end_token) break;
     digits.push_back(next);
   }

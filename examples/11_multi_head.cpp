@@ -30,7 +30,7 @@ double learn_neighbours(const OneLayer& model, Rng& rng) {
     return nn::cross_entropy(guesses(model, digits), neighbours(digits));
   });
   const Tensor digits = randint(0, 10, {500, 8}, rng);
-  return percent(sum(argmax(guesses(model, digits).value()) == neighbours(digits), -1) == 2);
+  return percent(sum(argmax(guesses(model, digits).value(), -1) == neighbours(digits), -1) == 2);
 }
 
 nn::Attended two_heads(const Variable& query, const Variable& key, const Variable& value) {

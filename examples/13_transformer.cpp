@@ -154,7 +154,7 @@ int main(int argc, char** argv) {
   // [cut]
   const Batch test = reversing(randint(0, 10, {200, 8}, rng));
   const auto digits_right = [&](const nn::Memory& memory) {
-    const Tensor guesses = argmax(model.project(model.decode(test.target_in, memory)).value());
+    const Tensor guesses = argmax(model.project(model.decode(test.target_in, memory)).value(), -1);
     return percent(slice(guesses == test.target_out, 1, 0, 8));
   };
   const nn::Memory memory = model.encode(test.source);

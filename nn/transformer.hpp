@@ -34,6 +34,7 @@ struct TransformerConfig {
 };
 
 /// How many numbers such a model has, found without building it. A bad config is refused.
+/// It is a double so that an absurd config gives a large count instead of an overflow.
 double parameter_count(const TransformerConfig& config);
 
 /// Sentences are rows of int32 ids, [batch, length], filled at the end with pad_id. The model

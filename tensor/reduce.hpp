@@ -16,9 +16,8 @@ Tensor amax(const Tensor& x);
 Tensor amax(const Tensor& x, int axis, bool keepdim = false);
 Tensor amin(const Tensor& x);
 Tensor amin(const Tensor& x, int axis, bool keepdim = false);
-/// The position of the largest value (the first, in a tie), as int32. Unlike the others, it takes
-/// the last axis if none is given.
-Tensor argmax(const Tensor& x, int axis = -1, bool keepdim = false);
+/// The position of the largest value (the first, in a tie), as int32.
+Tensor argmax(const Tensor& x, int axis, bool keepdim = false);
 /// √(Σ x²) over all elements.
 Tensor norm(const Tensor& x);
 

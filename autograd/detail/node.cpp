@@ -51,7 +51,7 @@ std::vector<Node*> ancestry(Node& root) {
 
 void require_finite(const Tensor& x, std::string_view what) {
   if (all(isfinite(x))) return;
-  const Index first = argmax(reshape(!isfinite(x), {-1}).to(DType::int32)).item();
+  const Index first = argmax(reshape(!isfinite(x), {-1}).to(DType::int32), 0).item();
   throw Error("{} is not finite: element {} of {} is {}", what, first, x.shape(),
               select(reshape(x, {-1}), 0, first));
 }

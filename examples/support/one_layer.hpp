@@ -82,7 +82,7 @@ inline std::vector<double> train_to_mirror(const OneLayer& model, int steps, dou
 /// The percentage of digits that it gets right in 500 new sequences.
 inline double mirror_accuracy(const OneLayer& model, Rng& rng) {
   const Tensor digits = randint(0, 10, {500, 8}, rng);
-  return percent(argmax(model(digits).value()) == mirrored(digits));
+  return percent(argmax(model(digits).value(), -1) == mirrored(digits));
 }
 
 }  // namespace experiment

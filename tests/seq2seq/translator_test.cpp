@@ -156,8 +156,8 @@ TEST_CASE("the next-token function gives a distribution, and outlives its Transl
     next = translator.next_token(source);
   }
   CHECK(sum(exp(next({}))).item() == Approx(1));
-  CHECK(argmax(next({source[2], source[1], source[0]})).item() == text::eos_id);
-  CHECK(argmax(next({source[2]})).item() == source[1]);
+  CHECK(argmax(next({source[2], source[1], source[0]}), -1).item() == text::eos_id);
+  CHECK(argmax(next({source[2]}), -1).item() == source[1]);
 }
 
 TEST_CASE("the recorded tree leads from the winner's <eos> back through its tokens") {

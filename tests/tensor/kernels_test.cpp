@@ -246,7 +246,7 @@ TEST_CASE("tensor operations give the same bits on 1, 2, 3 and 7 threads") {
                          sum(x, 0),
                          mean(x, 1),
                          norm(x),
-                         argmax(x),
+                         argmax(x, -1),
                          topk(x, 5).indices,
                          index_select(x, 0, rows),
                          index_add(x, 0, rows, x),

@@ -82,7 +82,7 @@ TEST_CASE("a beam of width 1 takes the likeliest token at each step") {
     const NextToken model = random_model(seed, 6);
     Ids expected;
     while (expected.size() < 8) {
-      const int token = argmax(model(expected)).to_ints()[0];
+      const int token = argmax(model(expected), -1).to_ints()[0];
       if (token == eos_id) break;
       expected.push_back(token);
     }

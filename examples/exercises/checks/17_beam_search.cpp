@@ -68,7 +68,7 @@ int main(int argc, char** argv) {
              Choices best;
              const Index count = std::min<Index>(width, s.numel());
              for (const int row : topk(s + amax(p, 1), count).indices.to_ints()) {
-               best.emplace_back(row, argmax(p).to_ints()[row]);
+               best.emplace_back(row, argmax(p, -1).to_ints()[row]);
              }
              return best;
            }},
