@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <thread>
 
+#include "optim/adam.hpp"
+#include "optim/checkpoint.hpp"
 #include "seq2seq/log.hpp"
 #include "seq2seq/model.hpp"
 #include "tests/cli/training.hpp"
@@ -67,6 +69,34 @@ TEST_CASE("10 steps equal 3 steps and then 7 more, given only the folder and the
   const Outcome resumed = run_heed({"train", "--resume", "--out", shop / "parts", "--steps", "10"});
   CHECK_MESSAGE(resumed.status == 0, resumed.err);
   CHECK(shop.same_weights("parts", "unbroken"));
+}
+
+TEST_CASE("a checkpoint stored in format 1 loads whole: saved again, it has the same tensors") {
+  const fs::path stored = HEED_TEST_DATA "/stored-run/checkpoints/step-000020";
+  Rng rng(1);
+  const nn::Transformer model(seq2seq::load_model(stored).transformer.config(), rng);
+  optim::AdamW adam(model.parameters());
+  optim::Trainer trainer(adam);
+  optim::load_checkpoint(stored, model, trainer);
+  const TempFolder folder;
+  optim::save_checkpoint(folder / "again", model, trainer);
+  for (const std::string file : {"model.safetensors", "trainer.safetensors"}) {
+    CHECK(bytes_of(folder / "again" / file) == bytes_of(stored / file));
+  }
+}
+
+TEST_CASE("a run stored in format 1 goes on from its checkpoint") {
+  const TempFolder folder;
+  fs::copy(HEED_TEST_DATA "/stored-run", folder / "run", fs::copy_options::recursive);
+  const Outcome resumed =
+      run_heed({"train", "--resume", "--out", ".", "--steps", "40"}, {.folder = folder / "run"});
+  REQUIRE_MESSAGE(resumed.status == 0, resumed.err);
+  CHECK_CONTAINS(resumed.err, "Resuming after step 20");
+  const auto rows = losses(folder / "run");
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0] == losses(HEED_TEST_DATA "/stored-run").at(0));
+  CHECK(rows[1].first == 40);
+  CHECK(rows[1].second < rows[0].second);
 }
 
 // HEED_TEST_KILLS=100 makes this the long version.
