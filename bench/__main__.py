@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from bench import bpe, training, translation
-from bench.harness import ROOT, Setup, run
+from bench.harness import Setup, multi30k
 
 PARTS = {
     "training": training.against_pytorch,
@@ -39,7 +39,7 @@ def main() -> None:
         parser.error(f"there is no part {unknown[0]}; choose from {', '.join(PARTS)}")
     if args.threads < 1 or args.rounds < 1:
         parser.error("--threads and --rounds must be at least 1")
-    data = args.data or Path(run([ROOT / "scripts/fetch-data", "multi30k"])[0].strip())
+    data = multi30k(args.data)
 
     peers = ", ".join(f"{name} {version(name)}" for name in ("torch", "ctranslate2", "tokenizers"))
     print(f"{processor()}, {args.threads} threads, medians of {args.rounds}; {peers}")

@@ -54,7 +54,16 @@ def run_json(command: Sequence[object], env: Mapping[str, str] = {}) -> Result:
 
 
 def flags(settings: Mapping[str, object]) -> list[object]:
-    return [word for name, value in settings.items() for word in (f"--{name}", value)]
+    """A setting whose value is True is a switch."""
+    words: list[object] = []
+    for name, value in settings.items():
+        words += [f"--{name}"] if value is True else [f"--{name}", value]
+    return words
+
+
+def multi30k(given: Path | None) -> Path:
+    """The folder given, or else a download."""
+    return given or Path(run([ROOT / "scripts/fetch-data", "multi30k"])[0].strip())
 
 
 def read_log(folder: Path) -> list[Result]:

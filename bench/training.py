@@ -122,7 +122,7 @@ def scaling_rows(setup: Setup) -> Iterator[list[str]]:
         ]
 
     # One epoch on a tenth of the corpus, ten epochs on that tenth, and one epoch on all of it.
-    whole = settings_for("tiny", setup) | {"steps": 0, "epochs": 1, "save-every": 0}
+    whole: Settings = settings_for("tiny", setup) | {"steps": 0, "epochs": 1, "save-every": 0}
     tenth = dict(whole)
     for side in ("source", "target"):
         tenth[side] = setup.scratch / f"tenth.{side}"
@@ -135,13 +135,13 @@ def scaling_rows(setup: Setup) -> Iterator[list[str]]:
     yield ["tiny, ten times the steps", f"{memory[0]:.0f} MB, then {memory[1]:.0f} MB"]
     yield ["tiny, ten times the corpus", f"{seconds[0]:.1f} s, then {seconds[2]:.1f} s"]
 
-    for form in ("fused", "plain"):
+    for form, lengths in (("plain", (1024, 2048, 4096)), ("fused", (4096, 8192, 16384))):
         sizes = [
             run_json([MEASURE, setup.threads, "attention", length, form])["memory"]
-            for length in (1024, 2048, 4096)
+            for length in lengths
         ]
         yield [
-            f"{form} attention on 1,024, 2,048 and 4,096 tokens",
+            f"{form} attention on {', '.join(map(str, lengths))} tokens",
             ", ".join(f"{size:,.0f} MB" for size in sizes),
         ]
 

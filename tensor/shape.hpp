@@ -15,8 +15,8 @@ using Index = std::int64_t;
 
 /// The size of each axis, as in Shape{2, 3}. A single number has the shape {}.
 ///
-/// Use it like a std::vector. It holds its sizes in itself, because an operation makes several shapes
-/// and asking the heap for each would take longer than a small operation's arithmetic.
+/// Use it like a std::vector. It holds its sizes in itself, because an operation makes several
+/// shapes and asking the heap for each would take longer than a small operation's arithmetic.
 class Shape {
  public:
   static constexpr std::size_t max_axes = 8;

@@ -29,7 +29,7 @@ def set_norm(spec: Any, weights: Weights, name: str) -> None:
 
 
 def set_layer(spec: Any, weights: Weights, layer: str) -> None:
-    sublayers = [
+    sublayers: list[tuple[Any, str, list[tuple[str, ...]]]] = [
         (spec.self_attention, "self_attention", [("query", "key", "value"), ("output",)]),
         (spec.ffn, "feed_forward", [("up",), ("down",)]),
     ]
