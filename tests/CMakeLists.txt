@@ -39,8 +39,8 @@ endforeach()
 if(HEED_BUILD_PROGRAM)  # these run the real program
   heed_add_tests(cli heed::heed nlohmann_json::nlohmann_json)
   add_dependencies(test_cli heed_program)
-  set_source_files_properties(cli/program.cpp PROPERTIES COMPILE_DEFINITIONS
-      "HEED_PROGRAM=\"$<TARGET_FILE:heed_program>\";HEED_SANITIZE=\"${HEED_SANITIZE}\"")
+  target_compile_definitions(test_cli PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed_program>"
+                                              HEED_SANITIZE="${HEED_SANITIZE}")
 endif()
 
 add_test(NAME umbrella_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

@@ -53,7 +53,7 @@ class MaskTable {
 
 /// Some queries of one head of one sentence.
 template <class T>
-struct Block {
+struct QueryBlock {
   /// Their rows of a tensor that has a row for each query.
   Matrix<T> rows_of(const Tensor& x) const {
     return matrix_of<T>(x, head).row_range(first, query.rows);
@@ -115,13 +115,13 @@ void for_each_block(const AttentionInputs& in, const Body& body) {
       const Matrix<Bool> visible = matrix_of<Bool>(in.visible, head);
       for (Index first = 0; first == 0 || first < queries; first += queries_at_once) {
         const Index count = std::min(queries_at_once, queries - first);
-        body(Block<T>{.head = head,
-                      .first = first,
-                      .query = matrix_of<T>(in.query, head).row_range(first, count),
-                      .key = matrix_of<T>(in.key, head),
-                      .value = matrix_of<T>(in.value, head),
-                      .visible = masks.of(visible.block(first, 0, count, keys)),
-                      .scale = static_cast<T>(in.scale)});
+        body(QueryBlock<T>{.head = head,
+                           .first = first,
+                           .query = matrix_of<T>(in.query, head).row_range(first, count),
+                           .key = matrix_of<T>(in.key, head),
+                           .value = matrix_of<T>(in.value, head),
+                           .visible = masks.of(visible.block(first, 0, count, keys)),
+                           .scale = static_cast<T>(in.scale)});
       }
     }
   });
@@ -134,7 +134,7 @@ Tensor attention(const AttentionInputs& in) {
   shape.back() = in.value.size(-1);
   Tensor out = empty_heads(shape, in.query.dtype());
   for_float(out.dtype(), [&]<class T> {
-    for_each_block<T>(in, [&](const Block<T>& block) {
+    for_each_block<T>(in, [&](const QueryBlock<T>& block) {
       gemm<T>({block.real(block.weights()), block.value, block.rows_of(out)});
     });
   });
@@ -146,7 +146,7 @@ AttentionGradients attention_backward(const AttentionInputs& in, const Tensor& g
                          empty_heads(in.key.shape(), grad.dtype()),
                          empty_heads(in.value.shape(), grad.dtype())};
   for_float(grad.dtype(), [&]<class T> {
-    for_each_block<T>(in, [&](const Block<T>& block) {
+    for_each_block<T>(in, [&](const QueryBlock<T>& block) {
       const Matrix<T> d_out = block.rows_of(grad);
       const Matrix<T> d_key = matrix_of<T>(out.key, block.head);
       const Matrix<T> d_value = matrix_of<T>(out.value, block.head);

@@ -12,7 +12,7 @@ using namespace heed::testing;
 
 namespace {
 
-bool near(const Variable& actual, const Tensor& expected) {
+bool matches(const Variable& actual, const Tensor& expected) {
   return difference(actual.value(), expected) < 1e-6;
 }
 
@@ -50,10 +50,10 @@ TEST_CASE("basic attention mixes the states by the softmax of their scores, as w
   const Tensor states = tensor({{0, 0}, {1, 0}, {0, 1}});
   const Tensor query = log(tensor({2, 5}));
   const Attended result = BasicAttention(2, 2, rng)(query, states, states);
-  CHECK(near(result.scores, log(tensor({1, 2, 5}))));
-  CHECK(near(result.weights, tensor({1, 2, 5}) / 8));
-  CHECK(near(result.context, tensor({2, 5}) / 8));
-  CHECK(near(sum(result.weights), tensor(1)));
+  CHECK(matches(result.scores, log(tensor({1, 2, 5}))));
+  CHECK(matches(result.weights, tensor({1, 2, 5}) / 8));
+  CHECK(matches(result.context, tensor({2, 5}) / 8));
+  CHECK(matches(sum(result.weights), tensor(1)));
 }
 
 TEST_CASE("the bilinear and additive scores are their formulas") {
@@ -64,16 +64,16 @@ TEST_CASE("the bilinear and additive scores are their formulas") {
 
   const BasicAttention bilinear(2, 3, rng, {.score = Score::bilinear});
   bilinear.load_state_dict({{"key.weight", key_weight}});
-  CHECK(near(bilinear(tensor({1, 3}), keys, keys).scores, tensor({1, 2})));
+  CHECK(matches(bilinear(tensor({1, 3}), keys, keys).scores, tensor({1, 2})));
 
   const BasicAttention additive(2, 3, rng, {.score = Score::additive});
   additive.load_state_dict({{"key.weight", key_weight},
                             {"query.weight", eye(2) / 2},
                             {"output.weight", tensor({{1, -2}})}});
   const Attended result = additive(query, keys, keys);
-  CHECK(near(result.scores,
-             tensor({std::tanh(1.5) - 2 * std::tanh(1), std::tanh(-0.5) - 2 * std::tanh(2)})));
-  CHECK(near(sum(result.weights), tensor(1)));
+  CHECK(matches(result.scores,
+                tensor({std::tanh(1.5) - 2 * std::tanh(1), std::tanh(-0.5) - 2 * std::tanh(2)})));
+  CHECK(matches(sum(result.weights), tensor(1)));
 }
 
 TEST_CASE("values may be wider than keys, and new values leave the weights alone") {
@@ -84,7 +84,7 @@ TEST_CASE("values may be wider than keys, and new values leave the weights alone
   const Attended identity = dot_product_attention(queries, keys, eye(4));
   CHECK(wide.context.shape() == Shape{2, 7});
   CHECK(same_bits(wide.weights.value(), identity.weights.value()));
-  CHECK(near(identity.context, identity.weights.value()));
+  CHECK(matches(identity.context, identity.weights.value()));
 }
 
 TEST_CASE("dot-product attention equals basic attention run query by query") {
@@ -97,8 +97,8 @@ TEST_CASE("dot-product attention equals basic attention run query by query") {
   const BasicAttention basic(3, 3, rng);
   for (Index i = 0; i < 5; ++i) {
     const Attended one = basic(select(queries, 0, i), keys, values, select(visible, 0, i));
-    CHECK(near(one.weights, select(together.weights.value(), 0, i)));
-    CHECK(near(one.context, select(together.context.value(), 0, i)));
+    CHECK(matches(one.weights, select(together.weights.value(), 0, i)));
+    CHECK(matches(one.context, select(together.context.value(), 0, i)));
   }
 }
 
@@ -124,8 +124,8 @@ TEST_CASE("multi-head attention equals single heads run in a loop, joined and pr
   }
   const Tensor expected = attention.output()(cat(heads, -1)).value();
   Trace trace;
-  CHECK(near(attention(x, memory, visible), expected));
-  CHECK(near(attention(x, memory, visible, {.trace = &trace}), expected));
+  CHECK(matches(attention(x, memory, visible), expected));
+  CHECK(matches(attention(x, memory, visible, {.trace = &trace}), expected));
   CHECK(trace["weights"].shape() == Shape{3, 3, 4, 5});
 }
 
@@ -182,7 +182,7 @@ TEST_CASE("with every key masked, the weights are zero and the gradients finite"
       CHECK(select(context.value(), 0, 0).to_vector() == Values{0, 0, 0});
       x.zero_grad();
       sum(context).backward();
-      CHECK(near(x.grad(), tensor({{1, 1, 1}, {0, 0, 0}})));
+      CHECK(matches(x.grad(), tensor({{1, 1, 1}, {0, 0, 0}})));
     }
   }
 }

@@ -38,7 +38,9 @@ Tensor ids(const detail::Literal& rows) { return tensor(rows, DType::int32); }
 Tensor source() { return ids({{3, 4, 5, 6, 2}, {7, 8, 2, 0, 0}}); }
 Tensor target() { return ids({{1, 9, 10, 3}, {1, 5, 5, 4}}); }
 
-bool near(const Variable& a, const Variable& b) { return difference(a.value(), b.value()) < 1e-12; }
+bool alike(const Variable& a, const Variable& b) {
+  return difference(a.value(), b.value()) < 1e-12;
+}
 bool far(const Variable& a, const Variable& b) {
   return a.shape() == b.shape() && difference(a.value(), b.value()) > 1e-3;
 }
@@ -63,8 +65,9 @@ TEST_CASE("one pass over the target equals decoding it step by step, with and wi
       DecoderCache cache = model.start(memory);
       for (const Index end : {1, 3, 4}) {
         const Index begin = cache.length();
-        CHECK(near(model.step(slice(target(), 1, begin, end), cache), slice(whole, 1, begin, end)));
-        CHECK(near(model.decode(slice(target(), 1, 0, end), memory), slice(whole, 1, 0, end)));
+        CHECK(
+            alike(model.step(slice(target(), 1, begin, end), cache), slice(whole, 1, begin, end)));
+        CHECK(alike(model.decode(slice(target(), 1, 0, end), memory), slice(whole, 1, 0, end)));
       }
     }
   }
@@ -86,8 +89,8 @@ TEST_CASE("after any reordering, the cache gives the same logits as decoding wit
       sources = index_select(sources, 0, parents);
       prefixes = cat({index_select(prefixes, 0, parents), tokens}, 1);
       cache.reorder(parents.to_ints());
-      CHECK(near(model.project(model.step(tokens, cache)),
-                 slice(model(sources, prefixes), 1, step, step + 1)));
+      CHECK(alike(model.project(model.step(tokens, cache)),
+                  slice(model(sources, prefixes), 1, step, step + 1)));
     }
   }
 }
@@ -99,9 +102,10 @@ TEST_CASE("reordered rows share their source for several new tokens too, and und
   const Variable whole = model.decode(targets, model.encode(index_select(source(), 0, parents)));
   DecoderCache cache = model.start(model.encode(source()));
   cache.reorder(parents.to_ints());
-  CHECK(near(model.step(slice(targets, 1, 0, 2), cache), slice(whole, 1, 0, 2)));
+  CHECK(alike(model.step(slice(targets, 1, 0, 2), cache), slice(whole, 1, 0, 2)));
   Trace trace;
-  CHECK(near(model.step(slice(targets, 1, 2, 3), cache, {.trace = &trace}), slice(whole, 1, 2, 3)));
+  CHECK(
+      alike(model.step(slice(targets, 1, 2, 3), cache, {.trace = &trace}), slice(whole, 1, 2, 3)));
   CHECK(trace["decoder.layers.0.cross_attention.weights"].size(0) == 3);
   CHECK_ERROR(cache.reorder({}), "at least one row");
 }
@@ -114,8 +118,8 @@ TEST_CASE("a copy of a cache goes its own way") {
   DecoderCache copy = cache;
   model.step(slice(target(), 1, 2, 3), cache);
   model.step(ids({{7}, {7}}), copy);
-  CHECK(near(model.step(slice(target(), 1, 3, 4), cache),
-             slice(model.decode(target(), memory), 1, 3, 4)));
+  CHECK(alike(model.step(slice(target(), 1, 3, 4), cache),
+              slice(model.decode(target(), memory), 1, 3, 4)));
 }
 
 TEST_CASE("without positions, shuffling the source only shuffles the encoder's states") {
@@ -139,7 +143,7 @@ TEST_CASE("later tokens change no earlier output, unless the causal mask is off"
 
   const Transformer peeking = make(small_but([](auto& config) { config.causal_mask = false; }));
   CHECK(far(early(peeking, changed), early(peeking, target())));
-  CHECK(near(early(peeking, cat({target(), ids({{0}, {0}})}, 1)), early(peeking, target())));
+  CHECK(alike(early(peeking, cat({target(), ids({{0}, {0}})}, 1)), early(peeking, target())));
   CHECK_ERROR(peeking.start(peeking.encode(source())),
               "without the causal mask nothing can be cached");
 }
@@ -164,7 +168,7 @@ TEST_CASE("cross-attention asks from the target, answers from the source, and ig
   CHECK(trace[name + "key"].shape() == Shape{2, 2, 5, 4});
   CHECK(trace[name + "value"].shape() == Shape{2, 2, 5, 4});
   const Tensor weights = trace[name + "weights"].value();
-  CHECK(near(sum(weights, -1), ones({2, 2, 4})));
+  CHECK(alike(sum(weights, -1), ones({2, 2, 4})));
   CHECK(all((weights > 0) == unsqueeze(padding_mask(source()), 1)));
 
   const Tensor padded = cat({source(), zeros({2, 3}, DType::int32)}, 1);
@@ -186,10 +190,10 @@ TEST_CASE("the loss ignores padding, and also an ignore_index of the caller's") 
   const Transformer model = make();
   const Variable expected =
       cross_entropy(model(source(), target()), ids({{9, 10, -100, -100}, {-100, 5, 4, 2}}));
-  CHECK(near(model.loss(source(), target(), ids({{9, 10, 0, 0}, {-100, 5, 4, 2}})), expected));
+  CHECK(alike(model.loss(source(), target(), ids({{9, 10, 0, 0}, {-100, 5, 4, 2}})), expected));
   CHECK(
-      near(model.loss(source(), target(), ids({{9, 10, 0, 7}, {7, 5, 4, 2}}), {.ignore_index = 7}),
-           expected));
+      alike(model.loss(source(), target(), ids({{9, 10, 0, 7}, {7, 5, 4, 2}}), {.ignore_index = 7}),
+            expected));
 }
 
 TEST_CASE("each experiment switch changes what it says, plain and fused alike") {
@@ -197,15 +201,15 @@ TEST_CASE("each experiment switch changes what it says, plain and fused alike") 
   const auto switched = [&](const auto& change) {
     const Transformer model = make(small_but(change));
     Trace trace = trace_of(model);
-    CHECK(near(model(source(), target()), trace["logits"]));
+    CHECK(alike(model(source(), target()), trace["logits"]));
     CHECK(far(trace["logits"], usual["logits"]));
     CHECK(parameter_count(model.config()) == model.parameter_count());
     return trace;
   };
   const std::string scores = "encoder.layers.0.self_attention.scores";
-  CHECK(near(switched([](auto& c) { c.scale_attention = false; })[scores], usual[scores] * 2));
-  CHECK(near(switched([](auto& c) { c.positions = Positions::none; })["encoder.input"],
-             usual["encoder.input"] - sinusoidal_positions(5, 8, 0, DType::float64)));
+  CHECK(alike(switched([](auto& c) { c.scale_attention = false; })[scores], usual[scores] * 2));
+  CHECK(alike(switched([](auto& c) { c.positions = Positions::none; })["encoder.input"],
+              usual["encoder.input"] - sinusoidal_positions(5, 8, 0, DType::float64)));
   CHECK(all(switched([](auto& c) { c.causal_mask = false; })["decoder.layers.0.self_attention.mask"]
                 .value()));
   switched([](auto& c) { c.residuals = false; });

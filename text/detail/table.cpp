@@ -14,11 +14,10 @@ namespace {
 
 using Lines = std::span<const std::string>;
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t lines_to_judge_by = 1000;
 
 bool holds(std::string_view text, std::string_view any_of) {
-  return text.find_first_of(any_of) != npos;
+  return text.find_first_of(any_of) != std::string_view::npos;
 }
 
 std::string_view after_spaces(std::string_view text) {
@@ -63,7 +62,7 @@ class RowParser {
     while (true) {
       const std::size_t quote = rest.find('"');
       text += rest.substr(0, quote);
-      if (quote == npos) {
+      if (quote == std::string_view::npos) {
         if (++line == lines_.size() || text.size() > max_line_bytes) return std::nullopt;
         text += '\n';
         rest = lines_[line];
@@ -93,7 +92,8 @@ std::optional<char> declared_separator(std::string_view line) {
   if (line.starts_with('"')) line.remove_prefix(1);
   if (line.size() < 5 || !(line.starts_with("sep=") || line.starts_with("SEP="))) return {};
   const char separator = line[4];
-  const bool alone = line.find_first_not_of(std::string{separator, '"', ' '}, 5) == npos;
+  const bool alone =
+      line.find_first_not_of(std::string{separator, '"', ' '}, 5) == std::string_view::npos;
   return alone && holds(",;|\t:", {&separator, 1}) ? std::optional(separator) : std::nullopt;
 }
 
