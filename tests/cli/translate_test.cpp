@@ -76,7 +76,7 @@ TEST_CASE("translate answers each line before the next has come, on a pipe and a
 TEST_CASE("lines keep their order and their results across windows, batch sizes and threads") {
   std::string input;
   for (int i = 0; i < 80; ++i) {
-    input += fmt::format("{}\n", fmt::join(std::to_string(i * i * i * 7919), " "));
+    input += fmt::format("{}\n", fmt::join(std::to_string(i * i * i * 7919LL), " "));
   }
   const Outcome alone = translate(input, {"--n-best", "2", "--batch-size", "1", "--threads", "1"});
   CHECK(lines_of(alone.out).size() == 80);

@@ -1,18 +1,17 @@
 #include <cmath>
-#include <limits>
 #include <vector>
 
 #include "autograd/ops.hpp"
 #include "optim/optim.hpp"
 #include "tests/support.hpp"
+#include "tests/tensor/compare.hpp"
 
 using namespace heed;
 using namespace heed::optim;
 using doctest::Approx;
+using testing::not_a_number;
 
 namespace {
-
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 Variable start() { return parameter(tensor({1, -2, 0.5}, DType::float64)); }
 
