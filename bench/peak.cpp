@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 #include "tensor/kernels/simd.hpp"
 #include "tensor/threads.hpp"
 
@@ -35,7 +35,7 @@ double peak_flops() {
   double best = 0;
   for (int attempt = 0; attempt < 30; ++attempt) {
     const auto start = std::chrono::steady_clock::now();
-    heed::kernels::parallel_tasks(threads, multiply_add);
+    heed::base::parallel_tasks(threads, multiply_add);
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
     best = std::max(best, 2.0 * threads * rounds * chains * lanes<float> / spent.count());
   }

@@ -39,7 +39,6 @@ function(heed_precompile group target)
 endfunction()
 
 # heed_add_library(NAME [USES folder...]): the sources of this folder as the target heed_NAME.
-# Headers in its detail/ and kernels/ are not installed; all others are the public API.
 function(heed_add_library name)
   cmake_parse_arguments(ARG "" "" USES ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -51,7 +50,7 @@ function(heed_add_library name)
   list(TRANSFORM ARG_USES PREPEND heed_)
   target_link_libraries(heed_${name} PUBLIC ${ARG_USES})
   target_link_libraries(heed INTERFACE heed_${name})
-  if(ARG_USES)  # tensor, which uses no other, has compiler options of its own
+  if(NOT name STREQUAL tensor)  # which has compiler options of its own
     heed_precompile(library heed_${name})
   endif()
 endfunction()

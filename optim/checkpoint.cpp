@@ -2,8 +2,8 @@
 
 #include <system_error>
 
+#include "base/files.hpp"
 #include "optim/detail/checks.hpp"
-#include "tensor/detail/files.hpp"
 
 namespace heed::optim {
 
@@ -29,14 +29,14 @@ void save_checkpoint(const fs::path& folder, const nn::Module& model, const Trai
     check();
     save_safetensors(partial / "model.safetensors", model.state_dict());
     save_safetensors(partial / "trainer.safetensors", trainer.state_dict());
-    for (const auto& [name, bytes] : other_files) heed::detail::write_file(partial / name, bytes);
+    for (const auto& [name, bytes] : other_files) base::write_file(partial / name, bytes);
     fs::rename(partial, target, failure);
     check();
   } catch (...) {
     fs::remove_all(partial, failure);
     throw;
   }
-  heed::detail::sync_folder(target.has_parent_path() ? target.parent_path() : ".");
+  base::sync_folder(target.has_parent_path() ? target.parent_path() : ".");
 }
 
 void load_checkpoint(const fs::path& folder, const nn::Module& model, Trainer& trainer) {

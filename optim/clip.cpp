@@ -3,14 +3,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 #include "tensor/ops.hpp"
 
 namespace heed::optim {
 
 double grad_norm(const std::vector<Variable>& parameters) {
   std::vector<double> squares(parameters.size());
-  kernels::parallel_tasks(std::ssize(parameters), [&](Index i) {
+  base::parallel_tasks(std::ssize(parameters), [&](Index i) {
     const Tensor& grad = parameters[i].grad();
     if (grad.defined()) squares[i] = std::pow(norm(grad).item(), 2);
   });

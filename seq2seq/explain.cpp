@@ -1,7 +1,7 @@
 #include "seq2seq/explain.hpp"
 
 #include "autograd/modes.hpp"
-#include "seq2seq/detail/memory.hpp"
+#include "base/memory.hpp"
 #include "tensor/create.hpp"
 #include "tensor/softmax.hpp"
 #include "tensor/views.hpp"
@@ -46,8 +46,8 @@ Explanation explain(const Translator& translator, std::string_view sentence,
                           result.target_out.end() - 1);
 
   const auto length = std::max(result.source.size(), result.target_in.size());
-  detail::require_memory(trace_bytes(transformer.config(), length),
-                         fmt::format("a trace of {} tokens", length), "use a shorter sentence");
+  base::require_memory(trace_bytes(transformer.config(), length),
+                       fmt::format("a trace of {} tokens", length), "use a shorter sentence");
   const NoGrad no_grad;
   const Variable logits =
       transformer(from_ints(result.source, {1, -1}), from_ints(result.target_in, {1, -1}),

@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "tensor/detail/files.hpp"
-#include "tensor/detail/json.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
 
 namespace heed::seq2seq {
 namespace {
@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t max_log_bytes = 1 << 30;
 
 LogRow parse_row(const std::string& line, const std::string& origin) {
-  const nlohmann::json row = heed::detail::parse_json_object(line, origin);
+  const nlohmann::json row = base::parse_json_object(line, origin);
   const auto number = [&](const char* key) {
     if (!row.contains(key) || !row[key].is_number()) {
       throw Error("{} has no number for \"{}\"", origin, key);
@@ -41,7 +41,7 @@ std::vector<LogRow> read_log(const fs::path& folder) {
   const fs::path file = folder / "log.jsonl";
   std::error_code ignored;
   if (fs::is_directory(folder, ignored) && !fs::exists(file, ignored)) return {};
-  std::istringstream lines(heed::detail::read_file(file, max_log_bytes));
+  std::istringstream lines(base::read_file(file, max_log_bytes));
   std::vector<LogRow> rows;
   Index number = 0;
   for (std::string line; std::getline(lines, line);) {
@@ -62,7 +62,7 @@ void detail::write_log(const fs::path& folder, const std::vector<LogRow>& rows) 
                         row.seconds, row.wall_seconds);
     text += fmt::format("\"target_tokens_per_second\": {:.1f}}}\n", row.target_tokens_per_second);
   }
-  heed::detail::write_file(folder / "log.jsonl", text);
+  base::write_file(folder / "log.jsonl", text);
 }
 
 }  // namespace heed::seq2seq

@@ -4,10 +4,10 @@
 #include <system_error>
 #include <utility>
 
+#include "base/files.hpp"
+#include "base/memory.hpp"
 #include "optim/average.hpp"
 #include "seq2seq/detail/config.hpp"
-#include "seq2seq/detail/memory.hpp"
-#include "tensor/detail/files.hpp"
 #include "tensor/elementwise.hpp"
 #include "tensor/reduce.hpp"
 
@@ -15,8 +15,8 @@ namespace heed::seq2seq {
 namespace {
 
 namespace fs = std::filesystem;
-using heed::detail::read_file;
-using heed::detail::write_file;
+using base::read_file;
+using base::write_file;
 
 constexpr const char* config_name = "config.json";
 constexpr const char* tokenizer_name = "tokenizer.json";
@@ -113,7 +113,7 @@ void replace_model(const fs::path& folder, const std::string& config, const std:
   }
   fs::remove(folder / weights_name);
   for (const char* name : names) fs::rename(staged(name), folder / name);
-  heed::detail::sync_folder(folder);
+  base::sync_folder(folder);
 }
 
 }  // namespace
@@ -121,10 +121,10 @@ void replace_model(const fs::path& folder, const std::string& config, const std:
 Model load_model(const fs::path& folder) {
   const nn::TransformerConfig config = load_config(folder);
   const double parameters = nn::parameter_count(config);
-  detail::require_memory(sizeof(float) * parameters + size_of(folder / weights_name),
-                         fmt::format("loading {}, a model of {:.3g} million parameters,",
-                                     folder.string(), parameters / 1e6),
-                         "free some memory, or use a smaller model");
+  base::require_memory(sizeof(float) * parameters + size_of(folder / weights_name),
+                       fmt::format("loading {}, a model of {:.3g} million parameters,",
+                                   folder.string(), parameters / 1e6),
+                       "free some memory, or use a smaller model");
   text::Tokenizer tokenizer = text::Tokenizer::load(folder / tokenizer_name);
   check_vocabulary(config, tokenizer, folder);
   return {load_transformer(config, folder), std::move(tokenizer)};
@@ -136,7 +136,7 @@ void save_model(const fs::path& folder, const Model& model) {
   const std::string config = detail::config_to_json(model.transformer.config());
   const std::string tokenizer = model.tokenizer.to_json();
   try {
-    if (fs::create_directories(folder)) heed::detail::sync_folder(folder / "..");
+    if (fs::create_directories(folder)) base::sync_folder(folder / "..");
     if (holds(folder / config_name, config) && holds(folder / tokenizer_name, tokenizer)) {
       save_safetensors(folder / weights_name, weights);
     } else {
@@ -160,9 +160,9 @@ Model average_models(const std::vector<fs::path>& folders) {
                 folder.string(), difference);
   }
   // The result, the float64 sums, and one more model with its file.
-  detail::require_memory(5 * sizeof(float) * nn::parameter_count(config),
-                         fmt::format("averaging models the size of {}", first.string()),
-                         "free some memory");
+  base::require_memory(5 * sizeof(float) * nn::parameter_count(config),
+                       fmt::format("averaging models the size of {}", first.string()),
+                       "free some memory");
 
   Model result = load_model(first);
   optim::WeightAverage average;

@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "base/files.hpp"
 #include "optim/checkpoint.hpp"
 #include "seq2seq/detail/advice.hpp"
 #include "seq2seq/detail/learner.hpp"
@@ -11,7 +12,6 @@
 #include "seq2seq/detail/run_folder.hpp"
 #include "seq2seq/detail/run_record.hpp"
 #include "seq2seq/detail/setting_table.hpp"
-#include "tensor/detail/files.hpp"
 #include "text/lines.hpp"
 
 namespace heed::seq2seq {
@@ -31,7 +31,7 @@ std::optional<RunRecord> earlier_run(const TrainSettings& settings) {
 void write_lines(const fs::path& file, const std::vector<std::string>& lines) {
   std::string bytes;
   for (const std::string& line : lines) bytes += text::one_line(line) + "\n";
-  heed::detail::write_file(file, bytes);
+  base::write_file(file, bytes);
 }
 
 class Run {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "autograd/modes.hpp"
+#include "base/memory.hpp"
+#include "base/parallel.hpp"
 #include "seq2seq/detail/decoding.hpp"
-#include "seq2seq/detail/memory.hpp"
-#include "tensor/kernels/parallel.hpp"
 #include "tensor/views.hpp"
 #include "text/lines.hpp"
 
@@ -162,20 +162,20 @@ std::vector<text::SearchResult> Translator::search_batch(const std::vector<text:
   };
 
   const Places order = longest_first(sources);
-  const Index threads = kernels::available_threads();
+  const Index threads = base::available_threads();
   const Index fair_share = (std::ssize(order) + threads - 1) / threads;
   const double budget = order.size() == 1
                             ? modest_bytes
-                            : std::min(batch_bytes, detail::available_memory() / 2 / threads);
+                            : std::min(batch_bytes, base::available_memory() / 2 / threads);
   std::vector<Places> batches;
   for (auto next = order.begin(); next != order.end();) {
     const text::Ids& longest = sources[*next];
     const double bytes =
         detail::search_bytes(model.config(), std::ssize(longest), search_options(longest, options));
     if (bytes > budget) {
-      detail::require_memory(bytes,
-                             fmt::format("a beam of {} on {} tokens", options.beam, longest.size()),
-                             "use a narrower beam, or split the sentence");
+      base::require_memory(bytes,
+                           fmt::format("a beam of {} on {} tokens", options.beam, longest.size()),
+                           "use a narrower beam, or split the sentence");
     }
     if (bytes > budget || options.batch_size == 1) {
       search_together({*next++});
@@ -187,7 +187,7 @@ std::vector<text::SearchResult> Translator::search_batch(const std::vector<text:
     next += size;
   }
   // A batch a thread. A lone batch has the threads inside its operations instead.
-  kernels::parallel_tasks(std::ssize(batches), [&](Index i) { search_together(batches[i]); });
+  base::parallel_tasks(std::ssize(batches), [&](Index i) { search_together(batches[i]); });
   return results;
 }
 
@@ -205,7 +205,7 @@ std::vector<double> Translator::score_batch(const std::vector<text::TokenPair>& 
   Rng order(0);
   const std::vector<Places> batches = text::plan_batches(pairs, batch_tokens, order);
   std::vector<double> scores(pairs.size());
-  kernels::parallel_tasks(std::ssize(batches), [&](Index i) {
+  base::parallel_tasks(std::ssize(batches), [&](Index i) {
     const NoGrad no_grad;
     const text::Batch batch = text::make_batch(pairs, batches[i]);
     const Variable losses = model.loss(batch.source, batch.target_in, batch.target_out,

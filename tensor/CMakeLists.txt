@@ -1,6 +1,5 @@
-heed_add_library(tensor)
-target_link_libraries(heed_tensor PUBLIC fmt::fmt Threads::Threads
-                                  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+heed_add_library(tensor USES base)
+target_link_libraries(heed_tensor PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # Only this folder holds vector instructions, so only it is compiled for a chosen processor.
 if(HEED_MARCH)

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/files.hpp"
+#include "base/json.hpp"
 #include "tensor/detail/checks.hpp"
-#include "tensor/detail/files.hpp"
-#include "tensor/detail/json.hpp"
 #include "tensor/kernels/storage.hpp"
 
 namespace heed {
@@ -87,7 +87,7 @@ json take_header(std::string_view& bytes, std::string_view origin) {
     throw Error("{} is cut short inside its header; copy it again", origin);
   const std::string_view text = bytes.substr(0, length);
   bytes.remove_prefix(length);
-  return detail::parse_json_object(text, fmt::format("the header of {}", origin));
+  return base::parse_json_object(text, fmt::format("the header of {}", origin));
 }
 
 }  // namespace
@@ -122,7 +122,7 @@ NamedTensors detail::parse_safetensors(std::string_view bytes, std::string_view 
 }
 
 NamedTensors load_safetensors(const std::filesystem::path& file) {
-  return detail::parse_safetensors(detail::read_file(file, max_file_bytes), file.string());
+  return detail::parse_safetensors(base::read_file(file, max_file_bytes), file.string());
 }
 
 void save_safetensors(const std::filesystem::path& file, const NamedTensors& tensors) {
@@ -156,7 +156,7 @@ void save_safetensors(const std::filesystem::path& file, const NamedTensors& ten
   for (std::size_t i = 0; i < length_bytes; ++i) bytes += static_cast<char>(text.size() >> (8 * i));
   bytes += text;
   for (const auto& [name, tensor] : ordered) kernels::append_bytes(bytes, tensor);
-  detail::write_file(file, bytes);
+  base::write_file(file, bytes);
 }
 
 }  // namespace heed

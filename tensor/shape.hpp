@@ -8,10 +8,9 @@
 #include <iterator>
 #include <vector>
 
-namespace heed {
+#include "base/index.hpp"
 
-/// A size, or a position along an axis.
-using Index = std::int64_t;
+namespace heed {
 
 /// The size of each axis, as in Shape{2, 3}. A single number has the shape {}.
 ///

@@ -44,4 +44,5 @@ if(HEED_BUILD_PROGRAM)  # these run the real program
 endif()
 
 add_test(NAME umbrella_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-         COMMAND ${CMAKE_COMMAND} "-DFOLDERS=${HEED_FOLDERS}" -P tests/umbrella_test.cmake)
+         COMMAND ${CMAKE_COMMAND} "-DFOLDERS=${HEED_FOLDERS}" "-DPRIVATE=${HEED_PRIVATE_HEADERS}"
+                 "-DBASE=${HEED_BASE_HEADERS}" -P tests/umbrella_test.cmake)

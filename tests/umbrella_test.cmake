@@ -1,11 +1,11 @@
-# Run in the project's root, with FOLDERS set: heed.hpp brings in every public header, and no other.
+# Run in the project's root, by CTest: heed.hpp brings in every public header, and no other.
 cmake_minimum_required(VERSION 3.22)
 
 set(reached "")
 set(waiting heed.hpp)
 while(waiting)
   list(POP_FRONT waiting header)
-  if(header MATCHES "/(detail|kernels)/")
+  if(header MATCHES "${PRIVATE}" AND NOT header IN_LIST BASE)
     message(SEND_ERROR "a public header includes ${header}, which is not installed")
   elseif(NOT header IN_LIST reached)
     list(APPEND reached ${header})
@@ -17,7 +17,7 @@ endwhile()
 
 foreach(folder ${FOLDERS})
   file(GLOB_RECURSE headers RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.hpp)
-  list(FILTER headers EXCLUDE REGEX "/(detail|kernels)/")
+  list(FILTER headers EXCLUDE REGEX "${PRIVATE}")
   list(REMOVE_ITEM headers ${reached})
   if(headers)
     message(SEND_ERROR "heed.hpp does not include ${headers}")

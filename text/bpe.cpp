@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 #include "text/detail/unicode.hpp"
 #include "text/detail/words.hpp"
 
@@ -177,7 +177,7 @@ std::vector<std::string> split_words(std::string_view text) {
 WordCounts count_words(const std::vector<std::string>& lines) {
   WordCounts total;
   std::mutex total_mutex;
-  kernels::parallel_for(std::ssize(lines), 1024, [&](Index begin, Index end) {
+  base::parallel_for(std::ssize(lines), 1024, [&](Index begin, Index end) {
     detail::WordMap<Index> counts;
     for (Index line = begin; line < end; ++line) {
       detail::for_each_word(lines[line], [&](std::string_view word) {

@@ -5,8 +5,8 @@
 #include <queue>
 #include <utility>
 
-#include "tensor/detail/files.hpp"
-#include "tensor/kernels/parallel.hpp"
+#include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "text/detail/unicode.hpp"
 #include "text/detail/vocabulary.hpp"
 #include "text/detail/words.hpp"
@@ -178,12 +178,10 @@ Tokenizer Tokenizer::learn(const std::vector<std::string>& lines, Index vocab_si
 }
 
 Tokenizer Tokenizer::load(const std::filesystem::path& file) {
-  return from_json(heed::detail::read_file(file, max_file_bytes), file.string());
+  return from_json(base::read_file(file, max_file_bytes), file.string());
 }
 
-void Tokenizer::save(const std::filesystem::path& file) const {
-  heed::detail::write_file(file, to_json());
-}
+void Tokenizer::save(const std::filesystem::path& file) const { base::write_file(file, to_json()); }
 
 Tokenizer Tokenizer::from_json(std::string_view json, std::string_view origin) {
   return Tokenizer(std::make_shared<const Vocabulary>(detail::parse_vocabulary(json, origin)));
@@ -209,7 +207,7 @@ Ids Tokenizer::encode(std::string_view text, double dropout, Rng& rng) const {
 
 std::vector<Ids> Tokenizer::encode_lines(const std::vector<std::string>& lines) const {
   std::vector<Ids> encoded(lines.size());
-  kernels::parallel_for(std::ssize(lines), lines_per_task, [&](Index begin, Index end) {
+  base::parallel_for(std::ssize(lines), lines_per_task, [&](Index begin, Index end) {
     RememberingEncoder encoder(*vocabulary_);
     for (Index line = begin; line < end; ++line) encoded[line] = encoder.encode(lines[line]);
   });
@@ -221,7 +219,7 @@ std::vector<Ids> Tokenizer::encode_lines(const std::vector<std::string>& lines, 
   check_dropout(dropout);
   const Rng shared(rng.bits());
   std::vector<Ids> encoded(lines.size());
-  kernels::parallel_for(std::ssize(lines), lines_per_task, [&](Index begin, Index end) {
+  base::parallel_for(std::ssize(lines), lines_per_task, [&](Index begin, Index end) {
     for (Index line = begin; line < end; ++line) {
       Rng own = shared.fork(line);  // the same draws, whichever thread takes the line
       encoded[line] = encode(lines[line], dropout, own);

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <numeric>
 
-#include "tensor/detail/files.hpp"
+#include "base/files.hpp"
 #include "tensor/error.hpp"
 #include "viz/detail/canvas.hpp"
 
@@ -58,7 +58,7 @@ void save(const std::filesystem::path& file, std::string_view picture) {
   std::error_code failure;
   if (!folder.empty()) std::filesystem::create_directories(folder, failure);
   if (failure) throw Error("cannot create the folder {}: {}", folder.string(), failure.message());
-  heed::detail::write_file(file, picture);
+  base::write_file(file, picture);
 }
 
 }  // namespace heed::viz

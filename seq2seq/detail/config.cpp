@@ -5,7 +5,7 @@
 #include <cmath>
 #include <variant>
 
-#include "tensor/detail/json.hpp"
+#include "base/json.hpp"
 
 namespace heed::seq2seq::detail {
 namespace {
@@ -130,7 +130,7 @@ std::string config_to_json(const Config& config) {
 }
 
 Config config_from_json(std::string_view text, std::string_view origin) {
-  json file = heed::detail::parse_json_object(text, origin);
+  json file = base::parse_json_object(text, origin);
   check_format(file, origin);
   file.erase("format_version");
   file.erase("architecture");

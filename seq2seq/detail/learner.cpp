@@ -4,9 +4,9 @@
 #include <cmath>
 #include <utility>
 
+#include "base/memory.hpp"
 #include "optim/checkpoint.hpp"
 #include "seq2seq/detail/config.hpp"
-#include "seq2seq/detail/memory.hpp"
 #include "seq2seq/detail/setting_table.hpp"
 #include "seq2seq/translator.hpp"
 
@@ -118,7 +118,7 @@ void require_training_memory(const nn::TransformerConfig& config, Index batch_to
   // What the backward pass keeps for a token, in an encoder layer and a decoder layer together.
   const double a_layer = 22.0 * config.d_model + 2.0 * config.d_ff;
   const double for_batch = batch_tokens * a_layer * (config.decoder_layers + 1);
-  require_memory(
+  base::require_memory(
       sizeof(float) * (for_weights + for_batch),
       fmt::format("training {:.1f} million parameters on batches of {} tokens", parameters / 1e6,
                   batch_tokens),

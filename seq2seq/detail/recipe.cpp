@@ -4,8 +4,8 @@
 #include <cmath>
 #include <type_traits>
 
-#include "tensor/detail/files.hpp"
-#include "tensor/detail/json.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
 
 namespace heed::seq2seq::detail {
 namespace {
@@ -134,9 +134,8 @@ json to_recipe(const TrainSettings& settings) {
 }
 
 Choices read_choices(const fs::path& recipe) {
-  const std::string text = heed::detail::read_file(recipe, max_recipe_bytes);
-  Choices choices =
-      from_recipe(heed::detail::parse_json_object(text, recipe.string()), recipe.string());
+  const std::string text = base::read_file(recipe, max_recipe_bytes);
+  Choices choices = from_recipe(base::parse_json_object(text, recipe.string()), recipe.string());
   try {
     resolve({choices});
   } catch (const Error& conflict) {

@@ -11,8 +11,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/files.hpp"
 #include "seq2seq/detail/run_record.hpp"
-#include "tensor/detail/files.hpp"
 
 namespace heed::seq2seq::detail {
 namespace {
@@ -61,7 +61,7 @@ RunFolder::RunFolder(fs::path path, bool resume) : path_(std::move(path)) {
                   path_.string());
     }
     created_ = created;
-    if (created) heed::detail::sync_folder(path_ / "..");
+    if (created) base::sync_folder(path_ / "..");
     check_contents(resume);
   } catch (...) {
     release();

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "base/files.hpp"
+#include "base/json.hpp"
 #include "seq2seq/detail/recipe.hpp"
-#include "tensor/detail/files.hpp"
-#include "tensor/detail/json.hpp"
 
 namespace heed::seq2seq::detail {
 namespace {
@@ -29,9 +29,9 @@ std::string fingerprint(const std::vector<std::string>& lines) {
 /// Hands the file's JSON object to `read`, and names the file if a key is missing or mistyped.
 template <class Read>
 auto read_json(const fs::path& file, const Read& read) {
-  const std::string text = heed::detail::read_file(file, max_record_bytes);
+  const std::string text = base::read_file(file, max_record_bytes);
   try {
-    return read(heed::detail::parse_json_object(text, file.string()));
+    return read(base::parse_json_object(text, file.string()));
   } catch (const json::exception& error) {
     throw Error("{} is not as heed wrote it: {}", file.string(), error.what());
   }
@@ -101,7 +101,7 @@ void write_record(const fs::path& folder, const RunRecord& record) {
                        {"total_steps", record.total_steps}};
   // A path need not be UTF-8, as JSON must.
   const std::string text = object.dump(2, ' ', false, json::error_handler_t::replace);
-  heed::detail::write_file(folder / "run.json", text + "\n");
+  base::write_file(folder / "run.json", text + "\n");
 }
 
 void check_same_settings(const RunRecord& record, const TrainSettings& settings) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 #include "tensor/kernels/storage.hpp"
 
 namespace heed::kernels {
@@ -43,7 +43,7 @@ void adam_update(const std::vector<AdamTensors>& tensors, const AdamRates& rates
     each.grad = each.grad.contiguous();
     starts.push_back(starts.back() + (each.weight.numel() + alignment - 1) / alignment * alignment);
   }
-  parallel_for(starts.back(), 64 * alignment, [&](Index begin, Index end) {
+  base::parallel_for(starts.back(), 64 * alignment, [&](Index begin, Index end) {
     for (std::size_t i = 0; i < dense.size(); ++i) {
       const Index first = std::max<Index>(begin - starts[i], 0);
       const Index last = std::min(end - starts[i], dense[i].weight.numel());

@@ -1,7 +1,7 @@
 #include "tensor/kernels/attention.hpp"
 
+#include "base/parallel.hpp"
 #include "tensor/kernels/gemm.hpp"
-#include "tensor/kernels/parallel.hpp"
 #include "tensor/kernels/scratch.hpp"
 #include "tensor/kernels/softmax_row.hpp"
 #include "tensor/views.hpp"
@@ -109,7 +109,7 @@ void for_each_block(const AttentionInputs& in, const Body& body) {
   const Index queries = in.query.size(-2);
   const Index keys = in.key.size(-2);
   const Index work = 2048 + queries * keys * in.key.size(-1);
-  parallel_for(matrix_count(in.query), 1 + 16384 / work, [&](Index begin, Index end) {
+  base::parallel_for(matrix_count(in.query), 1 + 16384 / work, [&](Index begin, Index end) {
     MaskTable<T> masks;
     for (Index head = begin; head < end; ++head) {
       const Matrix<Bool> visible = matrix_of<Bool>(in.visible, head);

@@ -1,7 +1,7 @@
 #include "tensor/kernels/cross_entropy.hpp"
 
+#include "base/parallel.hpp"
 #include "tensor/kernels/gemm.hpp"
-#include "tensor/kernels/parallel.hpp"
 #include "tensor/kernels/softmax_row.hpp"
 
 namespace heed::kernels {
@@ -53,7 +53,7 @@ CrossEntropyResult linear_cross_entropy(const Tensor& x, const Tensor& weight,
       const Matrix<T> states = matrix_of<T>(x).row_range(first, count);
       const Matrix<T> logits = matrix_of<T>(buffer).block(0, 0, count, classes);
       gemm<T>({states, w.transposed(), logits});
-      parallel_for(count, 1 + 4096 / classes, [&](Index begin, Index end) {
+      base::parallel_for(count, 1 + 4096 / classes, [&](Index begin, Index end) {
         for (Index i = begin; i < end; ++i) {
           data<T>(out.losses)[first + i] =
               loss_of_row<T>(logits.row(i), classes, data<int>(labels)[first + i], smoothing);

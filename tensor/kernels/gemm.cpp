@@ -5,9 +5,9 @@
 
 #include <array>
 
+#include "base/parallel.hpp"
 #include "tensor/kernels/gemm_pack.hpp"
 #include "tensor/kernels/gemm_tile.hpp"
-#include "tensor/kernels/parallel.hpp"
 
 namespace heed::kernels {
 namespace {
@@ -114,7 +114,7 @@ void gemm(const Product<T>& product) {
   const Index columns = product.out.columns;
   if (rows == 0 || columns == 0) return;
   const Index work = (rows + tile_rows) * columns * product.a.columns;  // packing b counts too
-  if (work < 2 * multiply_adds_worth_a_thread || available_threads() == 1) {
+  if (work < 2 * multiply_adds_worth_a_thread || base::available_threads() == 1) {
     return multiply_on_this_thread(product);
   }
   // Threads share out the longer side, and each packs for itself, so that none waits for another.
@@ -122,7 +122,7 @@ void gemm(const Product<T>& product) {
   const Index side = by_rows ? rows : columns;
   const Index grain =
       round_up(multiply_adds_worth_a_thread * side / work + 1, by_rows ? tile_rows : tile_width<T>);
-  parallel_for(side, grain, [&](Index begin, Index end) {
+  base::parallel_for(side, grain, [&](Index begin, Index end) {
     multiply_on_this_thread(by_rows ? part_of(product, begin, 0, end - begin, columns)
                                     : part_of(product, 0, begin, rows, end - begin));
   });
@@ -134,12 +134,12 @@ template void gemm(const Product<double>&);
 void batched_gemm(const Tensor& a, const Tensor& b, const Tensor& out) {
   const Index work = out.size(-2) * out.size(-1) * a.size(-1);
   for_float(out.dtype(), [&]<class T> {
-    parallel_for(matrix_count(out), 1 + multiply_adds_worth_a_thread / (work + 1),
-                 [&](Index begin, Index end) {
-                   for (Index i = begin; i < end; ++i) {
-                     gemm<T>({matrix_of<T>(a, i), matrix_of<T>(b, i), matrix_of<T>(out, i)});
-                   }
-                 });
+    base::parallel_for(matrix_count(out), 1 + multiply_adds_worth_a_thread / (work + 1),
+                       [&](Index begin, Index end) {
+                         for (Index i = begin; i < end; ++i) {
+                           gemm<T>({matrix_of<T>(a, i), matrix_of<T>(b, i), matrix_of<T>(out, i)});
+                         }
+                       });
   });
 }
 

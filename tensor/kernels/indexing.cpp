@@ -7,7 +7,7 @@
 #include <limits>
 #include <vector>
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 #include "tensor/kernels/reduce.hpp"
 #include "tensor/kernels/storage.hpp"
 
@@ -76,7 +76,7 @@ void index_select(const Tensor& x, int axis, const Tensor& index, const Tensor& 
   const Index bytes = from.inner * element_size(x.dtype());
   const std::byte* source = first_byte(x);
   std::byte* target = first_byte(out);
-  parallel_for(from.outer * count, 1 + 65536 / (bytes + 1), [&](Index begin, Index end) {
+  base::parallel_for(from.outer * count, 1 + 65536 / (bytes + 1), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       const Index chosen = i / count * from.size + data<int>(index)[i % count];
       std::memcpy(target + i * bytes, source + chosen * bytes, bytes);
@@ -116,7 +116,7 @@ void top_positions(const Tensor& x, const Tensor& indices) {
   const Index size = x.size(-1);
   const Index k = indices.size(-1);
   for_number(x.dtype(), [&]<class T> {
-    parallel_for(x.numel() / size, 1 + 8192 / size, [&](Index begin, Index end) {
+    base::parallel_for(x.numel() / size, 1 + 8192 / size, [&](Index begin, Index end) {
       std::vector<int> best;
       for (Index row = begin; row < end; ++row) {
         top_of_row(data<T>(x) + row * size, size, k, best);

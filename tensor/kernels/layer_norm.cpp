@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "base/parallel.hpp"
 #include "tensor/create.hpp"
-#include "tensor/kernels/parallel.hpp"
 #include "tensor/kernels/partial_sums.hpp"
 #include "tensor/kernels/simd.hpp"
 #include "tensor/kernels/storage.hpp"
@@ -76,7 +76,7 @@ Normalised layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias,
   const Tensor shift = bias.contiguous();
   Normalised out{empty(x.shape(), x.dtype()), empty({rows, 2}, x.dtype())};
   for_float(x.dtype(), [&]<class T> {
-    parallel_for(rows, 1 + 2048 / width, [&](Index begin, Index end) {
+    base::parallel_for(rows, 1 + 2048 / width, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         const Statistics<T> row =
             normalise_row<T>(data<T>(input) + i * width, data<T>(scale), data<T>(shift), width, eps,

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/parallel.hpp"
 #include "tensor/kernels/gemm.hpp"
 #include "tensor/kernels/packed_weight.hpp"
-#include "tensor/kernels/parallel.hpp"
 #include "tensor/kernels/partial_sums.hpp"
 #include "tensor/kernels/scratch.hpp"
 
@@ -16,7 +16,7 @@ namespace {
 template <class T>
 Matrix<T> through_relu(const Matrix<T> grad, const Matrix<T> output, T* result) {
   const Index width = grad.columns;
-  parallel_for(grad.rows, 1 + 8192 / (width + 1), [=](Index begin, Index end) {
+  base::parallel_for(grad.rows, 1 + 8192 / (width + 1), [=](Index begin, Index end) {
     for (Index i = begin * width; i < end * width; ++i) {
       const T passed = grad.data[i];
       result[i] = output.data[i] > 0 ? passed : 0;
@@ -38,7 +38,7 @@ template <class T>
 void gemm_by_panels(const Product<T>& whole, const Tensor& panels) {
   const Index width = panels.size(2);
   const Index work = (whole.a.rows + 8) * whole.a.columns * width;  // reading b counts too
-  parallel_for(panels.size(0), 1 + (1 << 18) / (work + 1), [&](Index begin, Index end) {
+  base::parallel_for(panels.size(0), 1 + (1 << 18) / (work + 1), [&](Index begin, Index end) {
     for (Index panel = begin; panel < end; ++panel) {
       const Index first = panel * width;
       const Index count = std::min(width, whole.out.columns - first);

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 #include "tensor/kernels/storage.hpp"
 #include "tensor/views.hpp"
 
 namespace heed::kernels {
 
 void for_each_part(Index rows, Index parts, const std::function<void(Index, Index, Index)>& body) {
-  parallel_for(parts, 1, [&](Index begin, Index end) {
+  base::parallel_for(parts, 1, [&](Index begin, Index end) {
     for (Index part = begin; part < end; ++part) {
       const Index first = rows * part / parts;
       body(part, first, rows * (part + 1) / parts - first);
@@ -23,7 +23,7 @@ Tensor sum_of_parts(const Tensor& parts) {
   Tensor sum = empty({parts.shape().begin() + 1, parts.shape().end()}, parts.dtype());
   const Index size = sum.numel();
   for_float(sum.dtype(), [&]<class T> {
-    parallel_for(size, 8192, [&](Index begin, Index end) {
+    base::parallel_for(size, 8192, [&](Index begin, Index end) {
       T* __restrict total = data<T>(sum);
       std::copy(data<T>(parts) + begin, data<T>(parts) + end, total + begin);
       for (Index part = 1; part < count; ++part) {

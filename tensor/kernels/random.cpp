@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 #include "tensor/kernels/storage.hpp"
 
 namespace heed::kernels {
@@ -45,7 +45,7 @@ void drop(const T* skip, const T* x, T scale, Coin kept, Index begin, Index end,
 
 Tensor bernoulli(const Shape& shape, double probability, std::uint64_t key) {
   Tensor out = empty(shape, DType::boolean);
-  parallel_for(out.numel(), draws_worth_a_thread, [&](Index begin, Index end) {
+  base::parallel_for(out.numel(), draws_worth_a_thread, [&](Index begin, Index end) {
     const Coin coin(probability, key);
     Bool* chosen = data<Bool>(out);
     for (Index i = begin; i < end; ++i) chosen[i] = coin(i);
@@ -58,7 +58,7 @@ Tensor dropout_add(const Tensor& skip, const Tensor& x, double keep, std::uint64
   const Tensor base = skip.defined() ? skip.contiguous() : skip;
   Tensor out = empty(x.shape(), x.dtype());
   for_float(x.dtype(), [&]<class T> {
-    parallel_for(out.numel(), draws_worth_a_thread, [&](Index begin, Index end) {
+    base::parallel_for(out.numel(), draws_worth_a_thread, [&](Index begin, Index end) {
       drop<T>(base.defined() ? data<T>(base) : nullptr, data<T>(input), 1 / keep, Coin(keep, key),
               begin, end, data<T>(out));
     });

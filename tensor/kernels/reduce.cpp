@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 #include "tensor/kernels/simd.hpp"
 #include "tensor/kernels/storage.hpp"
 
@@ -54,7 +54,7 @@ void reduce_around(const T* x, const AroundAxis& shape, double* out) {
   constexpr Index strip = 128;  // neighbouring results that are worked on together
   const Index strips = (shape.inner + strip - 1) / strip;
   const Index grain = 1 + 16384 / (shape.size * std::min(strip, shape.inner) + 1);
-  parallel_for(shape.outer * strips, grain, [&](Index begin, Index end) {
+  base::parallel_for(shape.outer * strips, grain, [&](Index begin, Index end) {
     for (Index task = begin; task < end; ++task) {
       const Index outer = task / strips;
       const Index column = task % strips * strip;

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <span>
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 
 namespace heed::kernels {
 namespace {
@@ -117,8 +117,8 @@ class Walk {
 void for_each_run(const Tensor& out, std::initializer_list<const Tensor*> inputs,
                   const std::function<void(const Run&)>& body) {
   const Walk walk(out, inputs);
-  parallel_for(out.numel(), elements_worth_a_thread,
-               [&](Index begin, Index end) { walk.visit(begin, end, body); });
+  base::parallel_for(out.numel(), elements_worth_a_thread,
+                     [&](Index begin, Index end) { walk.visit(begin, end, body); });
 }
 
 }  // namespace heed::kernels

@@ -1,6 +1,6 @@
 #include "tensor/kernels/softmax.hpp"
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 #include "tensor/kernels/softmax_row.hpp"
 #include "tensor/kernels/storage.hpp"
 
@@ -24,7 +24,7 @@ Tensor softmax(const Tensor& x, bool take_log) {
   const Index size = x.size(-1);
   for_float(x.dtype(), [&]<class T> {
     const auto one_row = take_log ? log_softmax_row<T> : softmax_row<T>;
-    parallel_for(x.numel() / size, 1 + 4096 / size, [&](Index begin, Index end) {
+    base::parallel_for(x.numel() / size, 1 + 4096 / size, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         one_row(data<T>(rows) + i * size, size, data<T>(out) + i * size);
       }

@@ -7,7 +7,7 @@
 
 #include <sys/resource.h>
 
-#include "seq2seq/detail/memory.hpp"
+#include "base/memory.hpp"
 #include "tensor/ops.hpp"
 #include "tests/seq2seq/models.hpp"
 
@@ -205,7 +205,7 @@ TEST_CASE("what is not a model folder is refused, with what one looks like") {
 TEST_CASE("a model too large for memory is refused before any of it is built") {
   // 3 feed-forward networks of (2 × 8 + 1) × 10¹² numbers, 4 bytes each
   CHECK_ERROR(load_edited("\"d_ff\": 12", "\"d_ff\": 1000000000000"), "needs about 204000.0 GB");
-  CHECK(seq2seq::detail::available_memory() > 1e6);
+  CHECK(base::available_memory() > 1e6);
 }
 
 TEST_CASE("a save that fails halfway leaves the model that was there, and nothing else") {

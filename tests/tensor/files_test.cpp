@@ -1,5 +1,5 @@
 // Safetensors, and the reading and writing of whole files beneath them.
-#include "tensor/detail/files.hpp"
+#include "base/files.hpp"
 
 #include <csignal>
 
@@ -11,8 +11,8 @@
 
 using namespace heed;
 using namespace heed::testing;
-using detail::read_file;
-using detail::write_file;
+using base::read_file;
+using base::write_file;
 namespace fs = std::filesystem;
 
 namespace {

@@ -1,13 +1,13 @@
 #include <atomic>
 #include <thread>
 
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 #include "tests/tensor/compare.hpp"
 
 using namespace heed;
 using namespace heed::testing;
-using kernels::parallel_for;
-using kernels::parallel_tasks;
+using base::parallel_for;
+using base::parallel_tasks;
 
 namespace {
 

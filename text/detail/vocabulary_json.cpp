@@ -1,5 +1,5 @@
 // tokenizer.json, as Hugging Face's `tokenizers` reads and writes it.
-#include "tensor/detail/json.hpp"
+#include "base/json.hpp"
 #include "tensor/error.hpp"
 #include "text/detail/unicode.hpp"
 #include "text/detail/vocabulary.hpp"
@@ -104,7 +104,7 @@ Vocabulary::TokenPairs parse_merges(const json& merges, std::string_view origin)
 }  // namespace
 
 Vocabulary parse_vocabulary(std::string_view text, std::string_view origin) {
-  const json file = heed::detail::parse_json_object(text, origin);
+  const json file = base::parse_json_object(text, origin);
   check_kind(file, origin);
   const json& model = member(file, "model");
   return {parse_tokens(member(model, "vocab"), origin),

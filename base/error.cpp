@@ -1,4 +1,4 @@
-#include "tensor/error.hpp"
+#include "base/error.hpp"
 
 namespace heed {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace heed::detail {
+namespace heed::base {
 
 /// The bytes of a file (or pipe), which is refused if it has more than `max_bytes`.
 std::string read_file(const std::filesystem::path& file, std::size_t max_bytes);
@@ -19,4 +19,4 @@ void write_file(const std::filesystem::path& file, std::string_view bytes);
 /// Makes the names in a folder, as they are now, survive a power cut.
 void sync_folder(const std::filesystem::path& folder);
 
-}  // namespace heed::detail
+}  // namespace heed::base

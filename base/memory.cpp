@@ -1,4 +1,4 @@
-#include "seq2seq/detail/memory.hpp"
+#include "base/memory.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -10,9 +10,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "tensor/error.hpp"
+#include "base/error.hpp"
 
-namespace heed::seq2seq::detail {
+namespace heed::base {
 namespace {
 
 namespace fs = std::filesystem;
@@ -79,4 +79,4 @@ void require_memory(double bytes, std::string_view work, std::string_view remedy
               readable(available), remedy);
 }
 
-}  // namespace heed::seq2seq::detail
+}  // namespace heed::base

@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace heed::detail {
+namespace heed::base {
 
 inline constexpr int max_json_depth = 64;
 
@@ -13,4 +13,4 @@ inline constexpr int max_json_depth = 64;
 /// `origin`. A UTF-8 byte order mark is passed over.
 nlohmann::json parse_json_object(std::string_view text, std::string_view origin);
 
-}  // namespace heed::detail
+}  // namespace heed::base

@@ -1,12 +1,12 @@
-#include "tensor/detail/json.hpp"
+#include "base/json.hpp"
 
 #include <set>
 #include <string>
 #include <vector>
 
-#include "tensor/error.hpp"
+#include "base/error.hpp"
 
-namespace heed::detail {
+namespace heed::base {
 namespace {
 
 using nlohmann::json;
@@ -67,4 +67,4 @@ json parse_json_object(std::string_view text, std::string_view origin) {
   return value;
 }
 
-}  // namespace heed::detail
+}  // namespace heed::base

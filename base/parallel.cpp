@@ -1,4 +1,4 @@
-#include "tensor/kernels/parallel.hpp"
+#include "base/parallel.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -6,16 +6,17 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
+#include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include <pthread.h>
 #include <sched.h>
 
-#include "tensor/kernels/processor.hpp"
-#include "tensor/threads.hpp"
+#include "base/processor.hpp"
 
-namespace heed::kernels {
+namespace heed::base {
 namespace {
 
 using Task = std::function<void(Index)>;
@@ -136,7 +137,7 @@ int usable_processors() {
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
-std::atomic<int>& thread_count() {
+std::atomic<int>& chosen_threads() {
   static std::atomic<int> count = usable_processors();
   return count;
 }
@@ -150,9 +151,9 @@ Pool& pool() {
   static Pool* current = nullptr;
   [[maybe_unused]] static const int registered =
       pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
-  if (current == nullptr || current->threads() != thread_count()) {
+  if (current == nullptr || current->threads() != chosen_threads()) {
     delete std::exchange(current, nullptr);
-    current = new Pool(thread_count());
+    current = new Pool(chosen_threads());
   }
   return *current;
 }
@@ -168,7 +169,11 @@ class InsideTask {
 
 }  // namespace
 
-int available_threads() { return inside_task ? 1 : get_num_threads(); }
+int thread_count() { return chosen_threads(); }
+
+void set_thread_count(int count) { chosen_threads() = count; }
+
+int available_threads() { return inside_task ? 1 : thread_count(); }
 
 void parallel_tasks(Index count, const Task& task) {
   const FlushDenormals flush;
@@ -189,18 +194,4 @@ void parallel_for(Index count, Index grain, const std::function<void(Index, Inde
   parallel_tasks(ranges, [&](Index range) { body(cut(range), cut(range + 1)); });
 }
 
-}  // namespace heed::kernels
-
-namespace heed {
-
-void set_num_threads(int count) {
-  constexpr int most = 1024;
-  if (count < 1 || count > most) {
-    throw Error("set_num_threads: got {}, but the count must be from 1 to {}", count, most);
-  }
-  kernels::thread_count() = count;
-}
-
-int get_num_threads() { return kernels::thread_count(); }
-
-}  // namespace heed
+}  // namespace heed::base

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace heed::kernels {
+namespace heed::base {
 
 #if defined(__x86_64__)
 inline void pause_briefly() { __builtin_ia32_pause(); }
@@ -39,4 +39,4 @@ class FlushDenormals {
   std::uint64_t before_ = float_mode();
 };
 
-}  // namespace heed::kernels
+}  // namespace heed::base

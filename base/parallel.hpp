@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "tensor/tensor.hpp"
+#include "base/index.hpp"
 
-namespace heed::kernels {
+namespace heed::base {
 
 /// Runs task(0) … task(count − 1), each once, started in that order on whichever thread is free,
 /// and returns when all are done. An exception from a task is thrown again here. A call made inside
@@ -16,7 +16,11 @@ void parallel_tasks(Index count, const std::function<void(Index)>& task);
 /// each. The body must compute the same thing wherever the cuts fall.
 void parallel_for(Index count, Index grain, const std::function<void(Index, Index)>& body);
 
+/// The size of the pool, the caller included.
+int thread_count();
+void set_thread_count(int count);
+
 /// How many threads a call from this thread could use: 1 inside a task.
 int available_threads();
 
-}  // namespace heed::kernels
+}  // namespace heed::base

@@ -1,4 +1,4 @@
-#include "tensor/detail/files.hpp"
+#include "base/files.hpp"
 
 #include <array>
 #include <cerrno>
@@ -7,9 +7,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "tensor/error.hpp"
+#include "base/error.hpp"
 
-namespace heed::detail {
+namespace heed::base {
 namespace {
 
 namespace fs = std::filesystem;
@@ -103,4 +103,4 @@ void sync_folder(const fs::path& folder) {
   OpenFile(folder, O_RDONLY | O_DIRECTORY, "sync", folder).sync();
 }
 
-}  // namespace heed::detail
+}  // namespace heed::base
