@@ -10,8 +10,13 @@ void Shape::insert(Index* before, Index size) {
 }
 
 void Shape::erase(Index* position) {
+  if (position < begin() || position >= end()) refuse_axis(position - begin());
   std::copy(position + 1, end(), position);
   pop_back();
+}
+
+void Shape::refuse_axis(Index axis) const {
+  throw Error("the shape {} has {} axes, so it has no axis {}", *this, count_, axis);
 }
 
 void Shape::refuse_another_axis() const {

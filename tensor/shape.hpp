@@ -35,12 +35,13 @@ class Shape {
 
   std::size_t size() const { return count_; }
   bool empty() const { return count_ == 0; }
-  Index& operator[](std::size_t axis) { return sizes_[axis]; }
-  Index operator[](std::size_t axis) const { return sizes_[axis]; }
-  Index& front() { return sizes_[0]; }
-  Index front() const { return sizes_[0]; }
-  Index& back() { return sizes_[count_ - 1]; }
-  Index back() const { return sizes_[count_ - 1]; }
+  /// A negative axis counts from the end. One that does not exist is an Error.
+  Index& operator[](Index axis) { return sizes_[position(axis)]; }
+  Index operator[](Index axis) const { return sizes_[position(axis)]; }
+  Index& front() { return (*this)[0]; }
+  Index front() const { return (*this)[0]; }
+  Index& back() { return (*this)[-1]; }
+  Index back() const { return (*this)[-1]; }
 
   Index* begin() { return sizes_.data(); }
   Index* end() { return begin() + count_; }
@@ -53,7 +54,7 @@ class Shape {
     if (count_ == max_axes) refuse_another_axis();
     sizes_[count_++] = size;
   }
-  void pop_back() { --count_; }
+  void pop_back() { count_ = position(-1); }
   void resize(std::size_t axes, Index size = 0) {
     while (count_ < axes) push_back(size);
     count_ = axes;
@@ -66,6 +67,12 @@ class Shape {
   }
 
  private:
+  std::size_t position(Index axis) const {
+    const auto count = static_cast<Index>(count_);
+    if (axis < -count || axis >= count) refuse_axis(axis);
+    return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
+  }
+  [[noreturn]] void refuse_axis(Index axis) const;
   [[noreturn]] void refuse_another_axis() const;
 
   std::array<Index, max_axes> sizes_{};

@@ -229,3 +229,19 @@ TEST_CASE("an error names the innermost scope, and only while it lives") {
   }
   CHECK(message() == "got 3\n  in model");
 }
+
+TEST_CASE("a shape counts negative axes from the end, and refuses one that it does not have") {
+  const Tensor x = zeros({2, 3, 4});
+  CHECK(x.shape()[-1] == 4);
+  CHECK(x.shape()[-3] == 2);
+  CHECK(x.strides()[-2] == 4);
+  CHECK(x.shape()[std::size_t{1}] == 3);
+  CHECK_ERROR(x.shape()[3], "the shape [2, 3, 4] has 3 axes, so it has no axis 3");
+  CHECK_ERROR(x.shape()[-4], "no axis -4");
+  CHECK_ERROR(x.shape()[1000000], "no axis 1000000");
+  Shape none;
+  CHECK_ERROR(none.front(), "the shape [] has 0 axes");
+  CHECK_ERROR(none.back(), "no axis -1");
+  CHECK_ERROR(none.pop_back(), "no axis -1");
+  CHECK_ERROR(none.erase(none.begin()), "no axis 0");
+}
