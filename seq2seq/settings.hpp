@@ -66,6 +66,8 @@ struct TrainSettings {
   std::string positions = "sinusoidal";
   Index max_positions = 512;
 
+  std::string encoding = {};  ///< Of the text files, if it is not Unicode.
+
   bool operator==(const TrainSettings&) const = default;
 };
 

@@ -25,6 +25,8 @@ std::vector<Setting> make_table() {
      .question = data, .answer = 3},
     {.name = "columns", .member = &S::columns,
      .help = "The table's source and target, by number or header name", .placeholder = "A,B"},
+    {.name = "encoding", .member = &S::encoding,
+     .help = "The files' encoding, if it is not Unicode, such as GB18030", .placeholder = "NAME"},
     {.name = "valid-source", .member = &S::valid_source, .help = "Sentences to validate on",
      .question = validation, .answer = 1},
     {.name = "valid-target", .member = &S::valid_target, .help = "Their translations",
