@@ -10,13 +10,18 @@ namespace heed::cli {
 int average_command(CommandLine& line) {
   std::vector<std::filesystem::path> folders;
   std::filesystem::path out;
-  line.describe(
+  line.description =
       "The mean of a run's last few checkpoints usually translates better than any one of them.\n"
-      "The models must have the same shape and the same tokenizer.");
-  line.add("MODEL", &folders, "Model folders, such as checkpoints");
-  line.add("--out", &out, "A new or empty folder for the result").placeholder("DIR").required();
-  line.add_threads();
-  line.example("heed average runs/en-de/checkpoints/step-* --out runs/en-de-mean");
+      "The models must have the same shape and the same tokenizer.";
+  line.flags = {
+      {"MODEL", &folders, "Model folders, such as checkpoints"},
+      {"--out",
+       &out,
+       "A new or empty folder for the result",
+       {.placeholder = "DIR", .required = true}},
+  };
+  line.threads = true;
+  line.examples = {"heed average runs/en-de/checkpoints/step-* --out runs/en-de-mean"};
   line.parse();
 
   std::error_code unreadable;  // saving will say why

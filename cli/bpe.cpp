@@ -76,16 +76,19 @@ int bpe_learn_command(CommandLine& line) {
   std::vector<fs::path> files;
   Index vocab_size = 0;
   fs::path out;
-  line.describe(
+  line.description =
       "Starts from single characters, and joins the commonest pair of neighbours into a new token\n"
-      "until the vocabulary is full. Give both languages, since a model has one vocabulary.");
-  line.add("FILE", &files, "Text, a sentence a line");
-  line.add("--vocab-size", &vocab_size, "How many tokens, the 259 reserved ones included")
-      .between(1, 10'000'000)
-      .required();
-  line.add("--out", &out, "Where to write the tokenizer").required();
-  line.add_threads();
-  line.example("heed bpe learn train.en train.de --vocab-size 8000 --out tokenizer.json");
+      "until the vocabulary is full. Give both languages, since a model has one vocabulary.";
+  line.flags = {
+      {"FILE", &files, "Text, a sentence a line"},
+      {"--vocab-size",
+       &vocab_size,
+       "How many tokens, the 259 reserved ones included",
+       {.least = 1, .most = 10'000'000, .required = true}},
+      {"--out", &out, "Where to write the tokenizer", {.required = true}},
+  };
+  line.threads = true;
+  line.examples = {"heed bpe learn train.en train.de --vocab-size 8000 --out tokenizer.json"};
   line.parse();
 
   std::vector<std::string> lines;
@@ -114,12 +117,14 @@ int bpe_learn_command(CommandLine& line) {
 int bpe_encode_command(CommandLine& line) {
   fs::path file;
   bool as_ids = false;
-  line.describe(
+  line.description =
       "Writes the tokens of each line of standard input, with ␣ for a space. The text is not\n"
-      "cleaned in any way, so `heed bpe decode` turns the ids back into the same line.");
-  line.add("TOKENIZER", &file, tokenizer_help);
-  line.add("--ids", &as_ids, "Write the tokens' ids instead");
-  line.example("echo 'the lowest tower' | heed bpe encode tokenizer.json");
+      "cleaned in any way, so `heed bpe decode` turns the ids back into the same line.";
+  line.flags = {
+      {"TOKENIZER", &file, tokenizer_help},
+      {"--ids", &as_ids, "Write the tokens' ids instead"},
+  };
+  line.examples = {"echo 'the lowest tower' | heed bpe encode tokenizer.json"};
   line.parse();
 
   const text::Tokenizer tokenizer = load_tokenizer(file);
@@ -131,9 +136,12 @@ int bpe_encode_command(CommandLine& line) {
 
 int bpe_decode_command(CommandLine& line) {
   fs::path file;
-  line.describe("Reads ids between spaces from standard input, and writes a line for each line.");
-  line.add("TOKENIZER", &file, tokenizer_help);
-  line.example("heed bpe encode tokenizer.json --ids < text | heed bpe decode tokenizer.json");
+  line.description =
+      "Reads ids between spaces from standard input, and writes a line for each line.";
+  line.flags = {
+      {"TOKENIZER", &file, tokenizer_help},
+  };
+  line.examples = {"heed bpe encode tokenizer.json --ids < text | heed bpe decode tokenizer.json"};
   line.parse();
 
   const text::Tokenizer tokenizer = load_tokenizer(file);

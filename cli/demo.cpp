@@ -1,6 +1,5 @@
 // heed demo: trains on a toy task, and shows what the model has learnt and how it does it.
 #include <algorithm>
-#include <optional>
 
 #include <unistd.h>
 
@@ -137,22 +136,24 @@ void show_next_steps(const std::string& task, const fs::path& folder) {
 }  // namespace
 
 int demo_command(CommandLine& line) {
-  std::optional<std::string> chosen;
   seq2seq::TrainSettings settings = seq2seq::preset_settings("toy");
-  line.describe(
+  settings.task = "reverse";
+  line.description =
       "Trains the toy preset on sequences of 1 to 12 digits, tests it on sequences that it has\n"
       "never seen, and shows where it looks. Given the folder of an earlier demo, it goes on with\n"
-      "that model.");
-  line.add("TASK", &chosen, "copy or reverse (default: reverse)").one_of({"copy", "reverse"});
-  line.add("--out", &settings.out, "A folder for the model (default: a new one in runs/)")
-      .placeholder("DIR");
-  line.add("--seed", &settings.seed, "For the training data and the first weights");
-  line.add_threads();
-  line.example("heed demo");
-  line.example("heed demo copy --seed 2 --out runs/copy");
+      "that model.";
+  line.flags = {
+      {"TASK", &settings.task, "copy or reverse", {.choices = {"copy", "reverse"}}},
+      {"--out",
+       &settings.out,
+       "A folder for the model (default: a new one in runs/)",
+       {.placeholder = "DIR"}},
+      {"--seed", &settings.seed, "For the training data and the first weights"},
+  };
+  line.threads = true;
+  line.examples = {"heed demo", "heed demo copy --seed 2 --out runs/copy"};
   line.parse();
 
-  settings.task = chosen.value_or("reverse");
   if (settings.out.empty()) settings.out = fresh_folder(settings.task);
   settings.resume = seq2seq::detail::holds_run(settings.out);
   const seq2seq::TrainResult result = watch_training(settings, 1);

@@ -29,14 +29,16 @@ int evaluate_command(CommandLine& line) {
   std::filesystem::path reference;
   std::string tokenize = "13a";
   bool json = false;
-  line.describe(
+  line.description =
       "Compares each line of standard input with the same line of REFERENCE. Scores run from 0 to\n"
       "100, and BLEU and chrF equal sacreBLEU's. Use --tokenize zh for Chinese, and none for text\n"
-      "that is tokenised already.");
-  line.add("REFERENCE", &reference, "The right translations, one a line");
-  line.add("--tokenize", &tokenize, "How BLEU finds words").one_of({"13a", "zh", "none"});
-  line.add("--json", &json, "Write one JSON object, with the keys bleu, chrf and exact");
-  line.example("heed translate runs/en-de < test.en | heed evaluate test.de");
+      "that is tokenised already.";
+  line.flags = {
+      {"REFERENCE", &reference, "The right translations, one a line"},
+      {"--tokenize", &tokenize, "How BLEU finds words", {.choices = {"13a", "zh", "none"}}},
+      {"--json", &json, "Write one JSON object, with the keys bleu, chrf and exact"},
+  };
+  line.examples = {"heed translate runs/en-de < test.en | heed evaluate test.de"};
   line.parse();
 
   std::vector<std::string> references = text::read_lines(reference);

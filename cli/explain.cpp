@@ -11,18 +11,20 @@ int explain_command(CommandLine& line) {
   std::vector<std::string> sentences;
   std::filesystem::path out;
   seq2seq::TranslateOptions options;
-  line.describe(
+  line.description =
       "The page shows the tokens, the layers, every attention head with its arithmetic, the\n"
-      "predictions, the beam search and the training curves. It is one file, and needs no "
-      "network.");
-  line.add("MODEL", &folder, "A model folder, as made by `heed train` or `heed demo`");
-  line.add("SENTENCE", &sentences, "One or more, each in quotes");
-  line.add("--out", &out, "The page to write; its name ends in .html").required();
-  line.add("--beam", &options.beam, "How many hypotheses to keep").between(1, max_page_beam);
-  line.add("--alpha", &options.alpha, "Rank by log-probability / length^X").between(0, 10);
-  line.add_threads();
-  line.example("heed explain runs/reverse '3 1 4 1 5' --out page.html");
-  line.example("heed explain runs/en-de 'a dog runs .' 'two men are cooking .' --out page.html");
+      "predictions, the beam search and the training curves. It is one file, and needs no network.";
+  line.flags = {
+      {"MODEL", &folder, "A model folder, as made by `heed train` or `heed demo`"},
+      {"SENTENCE", &sentences, "One or more, each in quotes"},
+      {"--out", &out, "The page to write; its name ends in .html", {.required = true}},
+      {"--beam", &options.beam, "How many hypotheses to keep", {.least = 1, .most = max_page_beam}},
+      {"--alpha", &options.alpha, "Rank by log-probability / length^X", {.least = 0, .most = 10}},
+  };
+  line.threads = true;
+  line.examples = {
+      "heed explain runs/reverse '3 1 4 1 5' --out page.html",
+      "heed explain runs/en-de 'a dog runs .' 'two men are cooking .' --out page.html"};
   line.parse();
   // A browser goes by the name, and a slip must not put a page in place of a model's own files.
   if (out.extension() != ".html" && out.extension() != ".htm") {

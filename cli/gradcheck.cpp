@@ -25,17 +25,20 @@ std::vector<detail::GradientCheck> checks_named(const std::string& part) {
 int gradcheck_command(CommandLine& line) {
   GradcheckOptions options;
   std::string only;
-  line.describe(fmt::format(
+  line.description = fmt::format(
       "For each operation and module, compares every entry of the Jacobian from backward() with\n"
       "(f(x + h) - f(x - h)) / 2h, in float64. An entry passes if they differ by at most\n"
       "{} + {} times its size. The table shows the error of the entry nearest that limit.",
-      options.atol, options.rtol));
-  line.add("--only", &only, "Run the checks whose names hold this text");
-  line.add("--step", &options.step, "h. Too large a step feels the curve; too small, the rounding")
-      .between(1e-15, 0.1);
-  line.add_threads();
-  line.example("heed gradcheck");
-  line.example("heed gradcheck --only softmax --step 1e-12");
+      options.atol, options.rtol);
+  line.flags = {
+      {"--only", &only, "Run the checks whose names hold this text"},
+      {"--step",
+       &options.step,
+       "h. Too large a step feels the curve; too small, the rounding",
+       {.least = 1e-15, .most = 0.1}},
+  };
+  line.threads = true;
+  line.examples = {"heed gradcheck", "heed gradcheck --only softmax --step 1e-12"};
   line.parse();
 
   const std::vector<detail::GradientCheck> checks = checks_named(only);

@@ -97,7 +97,7 @@ int run(std::vector<std::string> words) {
   try {
     const Command& command = find_command(words);
     invoked += fmt::format(" {}", command.name);
-    CommandLine line(invoked, std::string(command.summary), words);
+    CommandLine line{invoked, std::string(command.summary), words};
     return command.run(line);
   } catch (const HelpRequest& help) {
     print(help.what());

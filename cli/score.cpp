@@ -10,15 +10,17 @@ int score_command(CommandLine& line) {
   std::filesystem::path folder;
   std::filesystem::path source;
   std::filesystem::path target;
-  line.describe(
+  line.description =
       "Writes log P(target | source) for each pair of lines: the natural logarithm, summed over "
       "the\n"
-      "target's tokens and its <eos>. The nearer to 0, the likelier.");
-  line.add("MODEL", &folder, "A model folder, as made by `heed train`");
-  line.add("--source", &source, "Sentences, one a line").required();
-  line.add("--target", &target, "Their translations, on the same lines").required();
-  line.add_threads();
-  line.example("heed score runs/en-de --source val.en --target val.de");
+      "target's tokens and its <eos>. The nearer to 0, the likelier.";
+  line.flags = {
+      {"MODEL", &folder, "A model folder, as made by `heed train`"},
+      {"--source", &source, "Sentences, one a line", {.required = true}},
+      {"--target", &target, "Their translations, on the same lines", {.required = true}},
+  };
+  line.threads = true;
+  line.examples = {"heed score runs/en-de --source val.en --target val.de"};
   line.parse();
 
   const seq2seq::Translator translator(folder);

@@ -22,34 +22,42 @@ struct Request {
   bool resume = false;
 };
 
-void add_setting(CommandLine& line, const Setting& setting, TrainSettings& values) {
-  if (!setting.section.empty()) line.section(setting.section);
-  const Flag::Target target =
-      std::visit([&](auto field) { return Flag::Target(&(values.*field)); }, setting.member);
-  Flag& flag = line.add("--" + setting.name, target, setting.help);
-  flag.hide_default().between(setting.least, setting.most).placeholder(setting.placeholder);
-  if (!setting.choices.empty()) flag.one_of(setting.choices);
+Flag flag_for(const Setting& setting, TrainSettings& values) {
+  return {"--" + setting.name,
+          std::visit([&](auto field) { return Flag::Target(&(values.*field)); }, setting.member),
+          setting.help,
+          {.least = setting.least,
+           .most = setting.most,
+           .choices = setting.choices,
+           .placeholder = setting.placeholder,
+           .hide_default = true,
+           .section = setting.section}};
 }
 
-void parse(CommandLine& line, Request& request) {
-  line.describe(
+Request read_request(CommandLine& line) {
+  Request request;
+  line.flags = {{"--preset",
+                 &request.flags.preset,
+                 "Sizes and defaults (default: toy for --task, else tiny)",
+                 {.choices = seq2seq::detail::preset_names()}},
+                {"--config", &request.recipe, "A recipe: JSON whose keys are these flags' names"},
+                {"--resume", &request.resume, "Go on with the run in --out"}};
+  for (const Setting& setting : setting_table()) {
+    line.flags.push_back(flag_for(setting, request.flags.values));
+  }
+  line.description =
       "Give the data, and a folder for the result. Flags override --config, which overrides the\n"
-      "preset. Ctrl-C saves and stops, and --resume goes on to the very same weights.");
-  line.add("--preset", &request.flags.preset,
-           "Sizes and defaults (default: toy for --task, else tiny)")
-      .one_of(seq2seq::detail::preset_names());
-  line.add("--config", &request.recipe, "A recipe: JSON whose keys are these flags' names");
-  line.add("--resume", &request.resume, "Go on with the run in --out");
-  line.add_threads();
-  for (const Setting& setting : setting_table()) add_setting(line, setting, request.flags.values);
-  line.example("heed train --task reverse --out runs/reverse");
-  line.example("heed train --source train.en --target train.de --minutes 10 --out runs/en-de");
-  line.example("heed train --pairs cmn.txt --columns 2,1 --average 5 --out runs/zh-en");
-  line.example("heed train --resume --out runs/zh-en");
+      "preset. Ctrl-C saves and stops, and --resume goes on to the very same weights.";
+  line.threads = true;
+  line.examples = {"heed train --task reverse --out runs/reverse",
+                   "heed train --source train.en --target train.de --minutes 10 --out runs/en-de",
+                   "heed train --pairs cmn.txt --columns 2,1 --average 5 --out runs/zh-en",
+                   "heed train --resume --out runs/zh-en"};
   line.parse();
   for (const Setting& setting : setting_table()) {
-    if (line.given("--" + setting.name)) request.flags.given.insert(setting.name);
+    if (line.given.contains("--" + setting.name)) request.flags.given.insert(setting.name);
   }
+  return request;
 }
 
 /// Runs a check whose failure is the command line's fault.
@@ -84,9 +92,7 @@ TrainSettings settings_for(const Request& request) {
 }  // namespace
 
 int train_command(CommandLine& line) {
-  Request request;
-  parse(line, request);
-  const TrainSettings settings = settings_for(request);
+  const TrainSettings settings = settings_for(read_request(line));
   const seq2seq::TrainResult result = watch_training(settings, 3);
   if (!result.finished) return exit_interrupted;
 

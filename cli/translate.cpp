@@ -74,21 +74,28 @@ std::string show(const text::SearchResult& result, const seq2seq::Translator& tr
 int translate_command(CommandLine& line) {
   std::filesystem::path folder;
   seq2seq::TranslateOptions options;
-  line.describe(
+  line.description =
       "Writes one line for each line of standard input. A line that is refused gives an empty one\n"
-      "and a message, and the exit status is then 1.");
-  line.add("MODEL", &folder, "A model folder, as made by `heed train`");
-  line.add("--beam", &options.beam, "How many hypotheses to keep; 1 is greedy search")
-      .between(1, text::max_beam_width);
-  line.add("--alpha", &options.alpha, "Rank by log-probability / length^X").between(0, 10);
-  line.add("--n-best", &options.n_best, "Write the N best, each with its score, between tabs")
-      .between(1, text::max_beam_width)
-      .hide_default();
-  line.add("--batch-size", &options.batch_size, "Sentences decoded together; 1 is one at a time")
-      .between(1, 4096);
-  line.add_threads();
-  line.example("heed translate runs/en-de < test.en > test.de");
-  line.example("echo '3 1 4' | heed translate runs/reverse --n-best 3");
+      "and a message, and the exit status is then 1.";
+  line.flags = {
+      {"MODEL", &folder, "A model folder, as made by `heed train`"},
+      {"--beam",
+       &options.beam,
+       "How many hypotheses to keep; 1 is greedy search",
+       {.least = 1, .most = text::max_beam_width}},
+      {"--alpha", &options.alpha, "Rank by log-probability / length^X", {.least = 0, .most = 10}},
+      {"--n-best",
+       &options.n_best,
+       "Write the N best, each with its score, between tabs",
+       {.least = 1, .most = text::max_beam_width, .hide_default = true}},
+      {"--batch-size",
+       &options.batch_size,
+       "Sentences decoded together; 1 is one at a time",
+       {.least = 1, .most = 4096}},
+  };
+  line.threads = true;
+  line.examples = {"heed translate runs/en-de < test.en > test.de",
+                   "echo '3 1 4' | heed translate runs/reverse --n-best 3"};
   line.parse();
   if (options.n_best > options.beam) {
     throw UsageError(fmt::format("--n-best {0} needs --beam {0} or more, but the beam is {1}",
@@ -109,7 +116,7 @@ int translate_command(CommandLine& line) {
     if (window.lines.empty()) return status;
     const std::vector<text::SearchResult> results = search(window, translator, options);
     for (std::size_t i = 0; i < results.size(); ++i) {
-      print_line(show(results[i], translator, line.given("--n-best")));
+      print_line(show(results[i], translator, line.given.contains("--n-best")));
       if (window.lines[i].problem.empty()) continue;
       report(window.lines[i].problem);
       status = exit_failed;
