@@ -1,12 +1,13 @@
 #include "text/tokenizer.hpp"
 
-#include <functional>
 #include <optional>
-#include <queue>
 #include <utility>
 
 #include "base/files.hpp"
 #include "base/parallel.hpp"
+#include "text/detail/learning.hpp"
+#include "text/detail/merger.hpp"
+#include "text/detail/tokenizer_json.hpp"
 #include "text/detail/unicode.hpp"
 #include "text/detail/vocabulary.hpp"
 #include "text/detail/words.hpp"
@@ -14,140 +15,33 @@
 namespace heed::text {
 namespace {
 
+using detail::Merger;
 using detail::Vocabulary;
 
-constexpr std::size_t max_file_bytes = 64 << 20;
 constexpr Index lines_per_task = 256;
 
-/// Words on their way from characters to tokens. The possible merges wait in a heap, so a word of
-/// n characters takes n log n steps and not n².
-class Merger {
+/// Gives a word's ids before any merge: one a character, or one a byte if the character is unknown.
+class Speller {
  public:
-  explicit Merger(const Vocabulary& vocabulary) : vocabulary_(vocabulary) {}
+  explicit Speller(const Vocabulary& vocabulary) : vocabulary_(vocabulary) {}
 
-  void add_word(std::string_view word) {
-    const Index first = std::ssize(symbols_);
-    const auto add = [&](int id) {
-      const Index place = std::ssize(symbols_);
-      symbols_.push_back({.id = id});
-      if (place != first) link(place - 1, place);
-    };
+  /// The result lasts until the next call.
+  const Ids& operator()(std::string_view word) {
+    ids_.clear();
     while (!word.empty()) {
       const auto [code, bytes] = detail::take_character(word);
       if (const int id = vocabulary_.character_id(code); id >= 0) {
-        add(id);
+        ids_.push_back(id);
       } else {
-        for (const unsigned char byte : bytes) add(detail::first_byte_id + byte);
+        for (const unsigned char byte : bytes) ids_.push_back(detail::first_byte_id + byte);
       }
     }
-  }
-
-  /// The rank of the earliest merge that is possible, if any is.
-  std::optional<int> next_rank() {
-    for (; !possible_.empty(); possible_.pop()) {
-      const auto [rank, place] = possible_.top();
-      const detail::MergeRule& rule = vocabulary_.merges()[rank];
-      const Symbol& left = symbols_[place];
-      if (left.id == rule.left && left.next != none && symbols_[left.next].id == rule.right) {
-        return rank;
-      }
-    }
-    return std::nullopt;
-  }
-
-  /// Applies the merge that next_rank() found, at its leftmost place.
-  void merge_next() {
-    const auto [rank, place] = possible_.top();
-    possible_.pop();
-    Symbol& left = symbols_[place];
-    Symbol& right = symbols_[left.next];
-    left.id = vocabulary_.merges()[rank].merged;
-    right.id = none;
-    link(place, right.next);
-    link(left.previous, place);
-  }
-
-  /// Appends the tokens of this word alone.
-  void encode_word(std::string_view word, Ids& ids) {
-    symbols_.clear();
-    add_word(word);
-    while (next_rank()) merge_next();
-    append_to(ids);
-  }
-
-  /// A merge that is passed over gets a new chance after each merge that is not.
-  void encode_word(std::string_view word, Ids& ids, double dropout, Rng& rng) {
-    symbols_.clear();
-    add_word(word);
-    std::vector<Possible> passed_over;
-    while (next_rank()) {
-      if (rng.uniform() < dropout) {
-        passed_over.push_back(possible_.top());
-        possible_.pop();
-      } else {
-        merge_next();
-        for (const Possible& merge : passed_over) possible_.push(merge);
-        passed_over.clear();
-      }
-    }
-    append_to(ids);
-  }
-
-  void append_to(Ids& ids) const {
-    for (const Symbol& symbol : symbols_) {
-      if (symbol.id != none) ids.push_back(symbol.id);
-    }
+    return ids_;
   }
 
  private:
-  static constexpr int none = -1;
-
-  /// A token, linked to its neighbours in the word. One merged into its left neighbour has no id.
-  struct Symbol {
-    int id = none;
-    Index previous = none;
-    Index next = none;
-  };
-  using Possible = std::pair<int, Index>;  // a merge's rank, and the place of its left token
-
-  void link(Index left, Index right) {
-    if (left != none) symbols_[left].next = right;
-    if (right != none) symbols_[right].previous = left;
-    if (left == none || right == none) return;
-    const int rank = vocabulary_.rank(symbols_[left].id, symbols_[right].id);
-    if (rank >= 0) possible_.emplace(rank, left);
-  }
-
   const Vocabulary& vocabulary_;
-  std::vector<Symbol> symbols_;
-  std::priority_queue<Possible, std::vector<Possible>, std::greater<>> possible_;
-};
-
-/// Encodes line after line, merging each distinct word once: most words of a text are repeats.
-class RememberingEncoder {
- public:
-  explicit RememberingEncoder(const Vocabulary& vocabulary) : merger_(vocabulary) {}
-
-  Ids encode(std::string_view text) {
-    line_.clear();
-    if (known_.size() > max_known_words) known_.clear();
-    detail::for_each_word(text, [&](std::string_view word) {
-      auto found = known_.find(word);
-      if (found == known_.end()) {
-        found = known_.emplace(word, Ids()).first;
-        merger_.encode_word(word, found->second);
-      }
-      for (const int id : found->second) line_.push_back(id);
-    });
-    return line_;
-  }
-
- private:
-  static constexpr std::size_t max_known_words = 1 << 17;
-
-  Merger merger_;
-  detail::WordMap<Ids> known_;
-  Ids line_;
+  Ids ids_;
 };
 
 std::shared_ptr<const Vocabulary> vocabulary_of(const Bpe& bpe) {
@@ -158,7 +52,8 @@ std::shared_ptr<const Vocabulary> vocabulary_of(const Bpe& bpe) {
     tokens.push_back(merge.left + merge.right);
     merges.emplace_back(merge.left, merge.right);
   }
-  return std::make_shared<const Vocabulary>(std::move(tokens), merges, "Tokenizer");
+  return std::make_shared<const Vocabulary>(std::move(tokens), merges, detail::reserved_tokens(),
+                                            "Tokenizer");
 }
 
 void check_dropout(double dropout) {
@@ -173,12 +68,17 @@ Tokenizer::Tokenizer(std::shared_ptr<const Vocabulary> vocabulary)
 
 Tokenizer::Tokenizer(const Bpe& bpe) : Tokenizer(vocabulary_of(bpe)) {}
 
+// NOLINTNEXTLINE(performance-move-constructor-init): the other one must keep its vocabulary
+Tokenizer::Tokenizer(Tokenizer&& other) noexcept : vocabulary_(other.vocabulary_) {}
+
+Tokenizer& Tokenizer::operator=(Tokenizer&& other) noexcept { return *this = other; }
+
 Tokenizer Tokenizer::learn(const std::vector<std::string>& lines, Index vocab_size) {
-  return Tokenizer(learn_bpe(count_words(lines), vocab_size));
+  return Tokenizer(detail::learn_bpe(detail::count_words(lines), vocab_size));
 }
 
 Tokenizer Tokenizer::load(const std::filesystem::path& file) {
-  return from_json(base::read_file(file, max_file_bytes), file.string());
+  return from_json(base::read_file(file, detail::max_tokenizer_bytes), file.string());
 }
 
 void Tokenizer::save(const std::filesystem::path& file) const { base::write_file(file, to_json()); }
@@ -192,7 +92,8 @@ std::string Tokenizer::to_json() const { return detail::serialize_vocabulary(*vo
 Ids Tokenizer::encode(std::string_view text) const {
   Ids ids;
   Merger merger(*vocabulary_);
-  detail::for_each_word(text, [&](std::string_view word) { merger.encode_word(word, ids); });
+  Speller spell(*vocabulary_);
+  detail::for_each_word(text, [&](std::string_view word) { merger.encode_word(spell(word), ids); });
   return ids;
 }
 
@@ -200,16 +101,24 @@ Ids Tokenizer::encode(std::string_view text, double dropout, Rng& rng) const {
   check_dropout(dropout);
   Ids ids;
   Merger merger(*vocabulary_);
+  Speller spell(*vocabulary_);
   detail::for_each_word(
-      text, [&](std::string_view word) { merger.encode_word(word, ids, dropout, rng); });
+      text, [&](std::string_view word) { merger.encode_word(spell(word), ids, dropout, rng); });
   return ids;
 }
 
 std::vector<Ids> Tokenizer::encode_lines(const std::vector<std::string>& lines) const {
   std::vector<Ids> encoded(lines.size());
   base::parallel_for(std::ssize(lines), lines_per_task, [&](Index begin, Index end) {
-    RememberingEncoder encoder(*vocabulary_);
-    for (Index line = begin; line < end; ++line) encoded[line] = encoder.encode(lines[line]);
+    detail::CachingMerger merger(*vocabulary_);
+    Speller spell(*vocabulary_);
+    Ids ids;
+    for (Index line = begin; line < end; ++line) {
+      ids.clear();
+      detail::for_each_word(lines[line],
+                            [&](std::string_view word) { merger.encode_word(word, spell, ids); });
+      encoded[line] = ids;  // a copy has no spare capacity
+    }
   });
   return encoded;
 }
@@ -244,7 +153,8 @@ std::string Tokenizer::decode(const Ids& ids) const {
 
 MergeReplay Tokenizer::replay(std::string_view text) const {
   Merger merger(*vocabulary_);
-  detail::for_each_word(text, [&](std::string_view word) { merger.add_word(word); });
+  Speller spell(*vocabulary_);
+  detail::for_each_word(text, [&](std::string_view word) { merger.add_word(spell(word)); });
   MergeReplay replay;
   merger.append_to(replay.characters);
   while (const std::optional<int> rank = merger.next_rank()) {

@@ -35,6 +35,12 @@ class Tokenizer {
  public:
   explicit Tokenizer(const Bpe& bpe);
 
+  // Moving copies the handle, so a tokenizer that was moved from still works.
+  Tokenizer(const Tokenizer&) = default;
+  Tokenizer(Tokenizer&& other) noexcept;
+  Tokenizer& operator=(const Tokenizer&) = default;
+  Tokenizer& operator=(Tokenizer&& other) noexcept;
+
   /// Learns from the words of `lines`. The result's size() is below `vocab_size` if the pairs ran
   /// out, and above it if the characters alone need more ids.
   static Tokenizer learn(const std::vector<std::string>& lines, Index vocab_size);

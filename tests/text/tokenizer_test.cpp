@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include "tensor/threads.hpp"
 #include "tests/support.hpp"
@@ -146,6 +147,35 @@ TEST_CASE("a setting that is not used may be left out, or spelt another way") {
   CHECK(edited(R"("ignore_merges":false,)", "") == small());
   CHECK(edited(R"("dropout":null)", R"("dropout":0.0)") == small());
   CHECK(edited(R"("end_of_word_suffix":null)", R"("end_of_word_suffix":"")") == small());
+}
+
+TEST_CASE("a tokenizer that was moved from still works") {
+  Tokenizer first = small();
+  Tokenizer second = std::move(first);
+  Tokenizer third = Tokenizer::learn({}, 300);
+  third = std::move(second);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
+  for (const Tokenizer* tokenizer : {&first, &second, &third}) {
+    CHECK(tokenizer->encode("ab a") == Ids{259, 264, 265});
+  }
+}
+
+TEST_CASE("reserved tokens may be marked special, and their names stay text") {
+  const auto marked = [](int id, std::string_view content, bool special = true) {
+    return fmt::format(R"({{"id":{},"content":"{}","single_word":false,"lstrip":false,)"
+                       R"("rstrip":false,"normalized":false,"special":{}}})",
+                       id, content, special);
+  };
+  const auto with = [](const std::string& tokens) {
+    return edited(R"("added_tokens":[])", R"("added_tokens":[)" + tokens + "]");
+  };
+  const Tokenizer loaded =
+      with(marked(0, "<pad>") + "," + marked(1, "<bos>") + "," + marked(2, "<eos>"));
+  CHECK(loaded == small());
+  CHECK(loaded.decode(loaded.encode("a<eos>")) == "a<eos>");
+  CHECK_ERROR(with(marked(1, "<eos>")), "its added_tokens is");
+  CHECK_ERROR(with(marked(2, "<eos>", false)), "its added_tokens is");
+  CHECK_ERROR(with(marked(264, "ab")), "its added_tokens is");
 }
 
 TEST_CASE("another kind of tokenizer is refused by name") {

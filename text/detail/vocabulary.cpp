@@ -2,7 +2,6 @@
 
 #include "tensor/error.hpp"
 #include "text/detail/unicode.hpp"
-#include "text/ids.hpp"
 
 namespace heed::text::detail {
 
@@ -13,10 +12,9 @@ std::vector<std::string> reserved_tokens() {
 }
 
 Vocabulary::Vocabulary(std::vector<std::string> tokens, const TokenPairs& merges,
-                       std::string_view origin)
+                       const std::vector<std::string>& reserved, std::string_view origin)
     : tokens_(std::move(tokens)) {
-  const std::vector<std::string> reserved = reserved_tokens();
-  for (int id = 0; id < reserved_ids; ++id) {
+  for (int id = 0; id < std::ssize(reserved); ++id) {
     if (id >= std::ssize(tokens_) || tokens_[id] != reserved[id]) {
       throw Error("{}: id {} must be {}, as ids 0 to 258 are <pad>, <bos>, <eos> and the bytes",
                   origin, id, reserved[id]);
@@ -40,15 +38,16 @@ Vocabulary::Vocabulary(std::vector<std::string> tokens, const TokenPairs& merges
 
   const auto id_of = [&](const std::string& token) {
     const auto found = ids.find(token);
-    if (found != ids.end() && found->second >= reserved_ids) return found->second;
+    if (found != ids.end() && found->second >= std::ssize(reserved)) return found->second;
     throw Error("{}: merge {} needs the token {}, which is {}", origin, merges_.size() + 1,
                 quote(token), found == ids.end() ? "not in the vocabulary" : "reserved");
   };
   for (const auto& [left, right] : merges) {
     const MergeRule rule = {id_of(left), id_of(right), id_of(left + right)};
-    if (!ranks_.emplace(key(rule.left, rule.right), merges_.size()).second) {
+    if (rank(rule.left, rule.right) >= 0) {
       throw Error("{}: the merge of {} and {} is listed twice", origin, quote(left), quote(right));
     }
+    ranks_[{rule.left, rule.right}] = static_cast<int>(merges_.size());
     merges_.push_back(rule);
   }
 }

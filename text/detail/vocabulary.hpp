@@ -2,12 +2,13 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
+
+#include "text/detail/pair_map.hpp"
 
 namespace heed::text::detail {
 
@@ -29,9 +30,10 @@ class Vocabulary {
  public:
   using TokenPairs = std::vector<std::pair<std::string, std::string>>;
 
-  /// The tokens by id, and the merges in order. Whatever does not fit together is an Error that
-  /// names `origin`.
-  Vocabulary(std::vector<std::string> tokens, const TokenPairs& merges, std::string_view origin);
+  /// The tokens by id, and the merges in order. The tokens must start with the `reserved` ones,
+  /// which no merge may use. Whatever does not fit together is an Error that names `origin`.
+  Vocabulary(std::vector<std::string> tokens, const TokenPairs& merges,
+             const std::vector<std::string>& reserved, std::string_view origin);
 
   const std::vector<std::string>& tokens() const { return tokens_; }
   const std::vector<MergeRule>& merges() const { return merges_; }
@@ -45,20 +47,16 @@ class Vocabulary {
 
   /// The position in merges() of the one that joins these tokens, or -1.
   int rank(int left, int right) const {
-    const auto found = ranks_.find(key(left, right));
-    return found == ranks_.end() ? -1 : found->second;
+    const int* const found = ranks_.find({left, right});
+    return found ? *found : -1;
   }
 
  private:
-  static std::uint64_t key(int left, int right) {
-    return (std::uint64_t(left) << 32) | std::uint64_t(right);
-  }
-
   std::vector<std::string> tokens_;
   std::vector<MergeRule> merges_;
   std::array<int, 256> latin_ids_{};
   std::unordered_map<char32_t, int> other_ids_;
-  std::unordered_map<std::uint64_t, int> ranks_;
+  PairMap<int> ranks_;
 };
 
 // tokenizer.json

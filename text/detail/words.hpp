@@ -1,11 +1,8 @@
 // The rule that cuts text into words, without copying them.
 #pragma once
 
-#include <cstddef>
-#include <functional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 namespace heed::text::detail {
 
@@ -23,16 +20,5 @@ void for_each_word(std::string_view text, const Visit& visit) {
     rest.remove_prefix(word.size());
   }
 }
-
-struct WordHash {
-  using is_transparent = void;
-  std::size_t operator()(std::string_view word) const {
-    return std::hash<std::string_view>()(word);
-  }
-};
-
-/// A hash map whose find() takes a string_view.
-template <class Value>
-using WordMap = std::unordered_map<std::string, Value, WordHash, std::equal_to<>>;
 
 }  // namespace heed::text::detail
