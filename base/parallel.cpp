@@ -12,8 +12,8 @@
 #include <vector>
 
 #include <pthread.h>
-#include <sched.h>
 
+#include "base/limits.hpp"
 #include "base/processor.hpp"
 
 namespace heed::base {
@@ -74,7 +74,7 @@ class Pool {
  private:
   void serve() {
     inside_task = true;
-    const FlushDenormals flush;
+    const FloatMode mode;
     while (!stopping_) {
       wait_until([this] { return unclaimed_ > 0 || stopping_; });
       claim_tasks();
@@ -129,60 +129,57 @@ class Pool {
   std::vector<std::thread> workers_;
 };
 
-int usable_processors() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-}
+std::atomic<int> chosen_threads = 0;  // 0 until it is first needed
 
-std::atomic<int>& chosen_threads() {
-  static std::atomic<int> count = usable_processors();
-  return count;
-}
+// The pool is never destroyed, since other objects' destructors may need its threads.
+Pool* current_pool = nullptr;
+std::atomic<bool> pool_taken = false;
 
-/// Held by the thread whose tasks the pool is running.
-std::mutex pool_mutex;
+// A child of fork() has none of the pool's threads, so it starts a pool of its own.
+[[maybe_unused]] const int pool_awaits_fork = pthread_atfork(nullptr, nullptr, [] {
+  current_pool = nullptr;
+  pool_taken = false;
+});
+
+/// Gives the pool back when the thread that took it has finished its tasks.
+class PoolInUse {
+ public:
+  PoolInUse() { inside_task = true; }
+  PoolInUse(const PoolInUse&) = delete;
+  PoolInUse& operator=(const PoolInUse&) = delete;
+  ~PoolInUse() {
+    inside_task = false;
+    pool_taken = false;
+  }
+};
 
 Pool& pool() {
-  // Never destroyed: its threads may be needed by other objects' destructors. A child of fork() has
-  // none of those threads, so it starts a pool of its own.
-  static Pool* current = nullptr;
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
-  if (current == nullptr || current->threads() != chosen_threads()) {
-    delete std::exchange(current, nullptr);
-    current = new Pool(chosen_threads());
+  if (current_pool == nullptr || current_pool->threads() != thread_count()) {
+    delete std::exchange(current_pool, nullptr);
+    current_pool = new Pool(thread_count());
   }
-  return *current;
+  return *current_pool;
 }
-
-/// Marks this thread as running tasks.
-class InsideTask {
- public:
-  InsideTask() { inside_task = true; }
-  InsideTask(const InsideTask&) = delete;
-  InsideTask& operator=(const InsideTask&) = delete;
-  ~InsideTask() { inside_task = false; }
-};
 
 }  // namespace
 
-int thread_count() { return chosen_threads(); }
+int thread_count() {
+  if (int unset = 0; chosen_threads == unset) {
+    chosen_threads.compare_exchange_strong(unset, usable_processors());
+  }
+  return chosen_threads;
+}
 
-void set_thread_count(int count) { chosen_threads() = count; }
+void set_thread_count(int count) { chosen_threads = count; }
 
 int available_threads() { return inside_task ? 1 : thread_count(); }
 
 void parallel_tasks(Index count, const Task& task) {
-  const FlushDenormals flush;
-  if (count > 1 && available_threads() > 1) {
-    if (const std::unique_lock lock(pool_mutex, std::try_to_lock); lock) {
-      const InsideTask inside;
-      pool().run(count, task);
-      return;
-    }
+  const FloatMode mode;
+  if (count > 1 && available_threads() > 1 && !pool_taken.exchange(true)) {
+    const PoolInUse in_use;
+    pool().run(count, task);
+    return;
   }
   for (Index number = 0; number < count; ++number) task(number);
 }

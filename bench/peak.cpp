@@ -23,7 +23,7 @@ void multiply_add(Index /*task*/) {
   for (Vector& sum : sums) sum = heed::kernels::splat<float>(unknown);
   for (Index round = 0; round < rounds; ++round) {
 #pragma GCC unroll 12
-    for (Vector& sum : sums) sum = sum * factor + factor;
+    for (Vector& sum : sums) sum = heed::kernels::multiply_add(sum, factor, factor);
   }
   for (const Vector& sum : sums) unknown = heed::kernels::sum_of_lanes(sum);
 }

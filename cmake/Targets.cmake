@@ -6,6 +6,9 @@ function(heed_configure target)
   # Clang 19 reports a deprecation inside GCC 12's own std::stable_sort.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   target_compile_features(${target} PUBLIC cxx_std_20)
+  # a * b + c rounds twice, as written. Left to itself, a compiler fuses some and not others, by its
+  # tuning for the processor, and the same sum then has different bits in different loops.
+  target_compile_options(${target} PRIVATE -ffp-contract=off)
   # Inside a project that has chosen no build type, heed is still optimised.
   target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
   # fmt optimises itself in a debug build. gdb then takes the whole file for optimised, stops in a
@@ -38,10 +41,14 @@ function(heed_precompile group target)
   endif()
 endfunction()
 
-# heed_add_library(NAME [USES folder...]): the sources of this folder as the target heed_NAME.
+# heed_add_library(NAME [USES folder...] [EXCLUDE regex]): the sources of this folder as the target
+# heed_NAME.
 function(heed_add_library name)
-  cmake_parse_arguments(ARG "" "" USES ${ARGN})
+  cmake_parse_arguments(ARG "" EXCLUDE USES ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  if(ARG_EXCLUDE)
+    list(FILTER sources EXCLUDE REGEX ${ARG_EXCLUDE})
+  endif()
   add_library(heed_${name} STATIC ${sources})
   add_library(heed::${name} ALIAS heed_${name})
   heed_configure(heed_${name})

@@ -122,9 +122,7 @@ Tensor operator>=(const Tensor& a, double b) { return a >= like("compare", a, b)
 
 Tensor isfinite(const Tensor& x) {
   detail::require_defined("isfinite", x);
-  if (x.dtype() == DType::int32 || x.dtype() == DType::boolean) {
-    return ones(x.shape(), DType::boolean);
-  }
+  if (!detail::is_float(x.dtype())) return ones(x.shape(), DType::boolean);
   return abs(x) < std::numeric_limits<double>::infinity();
 }
 

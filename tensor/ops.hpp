@@ -5,6 +5,7 @@
 #include "tensor/elementwise.hpp"
 #include "tensor/indexing.hpp"
 #include "tensor/matmul.hpp"
+#include "tensor/processor.hpp"
 #include "tensor/random.hpp"
 #include "tensor/reduce.hpp"
 #include "tensor/softmax.hpp"

@@ -1,11 +1,13 @@
 #include "tensor/random.hpp"
 
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 #include "tensor/create.hpp"
 #include "tensor/detail/checks.hpp"
 #include "tensor/kernels/random.hpp"
+#include "tensor/kernels/storage.hpp"
 
 namespace heed {
 namespace {
@@ -51,7 +53,8 @@ Index Rng::integer(Index low, Index high) {
 Tensor rand(const Shape& shape, Rng& rng, DType dtype) {
   detail::require_float("rand", zeros({}, dtype));
   // Cut to float32's 24 bits, since rounding could give 1.
-  const double steps = dtype == DType::float32 ? 0x1p24 : 0x1p53;
+  const double steps = kernels::for_float(
+      dtype, []<class T> { return std::ldexp(1.0, std::numeric_limits<T>::digits); });
   return drawn("rand", shape, dtype, [&] { return std::floor(rng.uniform() * steps) / steps; });
 }
 

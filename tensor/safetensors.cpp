@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdint>
+#include <limits>
 
 #include "base/files.hpp"
 #include "base/json.hpp"
@@ -19,13 +21,22 @@ using nlohmann::json;
 
 constexpr std::size_t length_bytes = 8;
 constexpr std::size_t max_header_bytes = 16 << 20;
-constexpr std::size_t max_file_bytes = std::size_t{64} << 30;
+constexpr std::size_t max_file_bytes =
+    std::min<std::uint64_t>(std::uint64_t{64} << 30, std::numeric_limits<std::ptrdiff_t>::max());
 constexpr std::string_view metadata_key = "__metadata__";
 
 std::string_view format_name(DType dtype) {
-  if (dtype == DType::boolean) return "BOOL";
-  if (dtype == DType::int32) return "I32";
-  return dtype == DType::float32 ? "F32" : "F64";
+  switch (dtype) {
+    case DType::float32:
+      return "F32";
+    case DType::float64:
+      return "F64";
+    case DType::int32:
+      return "I32";
+    case DType::boolean:
+      return "BOOL";
+  }
+  kernels::refuse_dtype(dtype);
 }
 
 struct Entry {
@@ -75,9 +86,9 @@ json take_header(std::string_view& bytes, std::string_view origin) {
   if (bytes.size() <= length_bytes || bytes[length_bytes] != '{') {
     throw Error("{} is not a safetensors file: it does not begin with a header", origin);
   }
-  std::size_t length = 0;
+  std::uint64_t length = 0;
   for (std::size_t i = 0; i < length_bytes; ++i) {
-    length |= std::size_t{static_cast<unsigned char>(bytes[i])} << (8 * i);
+    length |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << (8 * i);
   }
   bytes.remove_prefix(length_bytes);
   if (length > max_header_bytes) {
@@ -153,7 +164,8 @@ void save_safetensors(const std::filesystem::path& file, const NamedTensors& ten
 
   std::string bytes;
   bytes.reserve(length_bytes + text.size() + end);
-  for (std::size_t i = 0; i < length_bytes; ++i) bytes += static_cast<char>(text.size() >> (8 * i));
+  const std::uint64_t length = text.size();
+  for (std::size_t i = 0; i < length_bytes; ++i) bytes += static_cast<char>(length >> (8 * i));
   bytes += text;
   for (const auto& [name, tensor] : ordered) kernels::append_bytes(bytes, tensor);
   base::write_file(file, bytes);

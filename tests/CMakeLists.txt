@@ -14,6 +14,16 @@ heed_precompile(tests heed_test_main <fstream> <doctest/doctest.h>)
 target_compile_definitions(heed_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                            HEED_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
+# Tests that limit memory or fork among threads cannot run under a sanitizer or an emulator. They are
+# marked doctest::test_suite("native"), and run as a CTest test of their own, which is then reported
+# as skipped.
+set(time_limit 600)
+set(skip_native OFF)
+if(HEED_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
+  set(time_limit 3000)
+  set(skip_native ON)
+endif()
+
 # heed_add_tests(FOLDER LIBRARY...): the program test_FOLDER, and a CTest test for each of its files.
 function(heed_add_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -27,8 +37,16 @@ function(heed_add_tests folder)
   list(FILTER sources INCLUDE REGEX "_test\\.cpp$")
   foreach(source ${sources})
     cmake_path(GET source STEM stem)
-    add_test(NAME ${folder}/${stem} COMMAND test_${folder} --source-file=*/${stem}.cpp)
+    set(command test_${folder} --source-file=*/${stem}.cpp)
+    add_test(NAME ${folder}/${stem} COMMAND ${command} --test-suite-exclude=native)
     set_tests_properties(${folder}/${stem} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+    file(STRINGS ${source} native REGEX "test_suite\\(\"native\"\\)")
+    if(native AND skip_native)
+      add_test(NAME ${folder}/${stem}/native COMMAND ${CMAKE_COMMAND} -E echo "cannot run in this build")
+      set_tests_properties(${folder}/${stem}/native PROPERTIES SKIP_REGULAR_EXPRESSION "cannot run")
+    elseif(native)
+      add_test(NAME ${folder}/${stem}/native COMMAND ${command} --test-suite=native)
+    endif()
   endforeach()
 endfunction()
 
@@ -40,9 +58,19 @@ if(HEED_BUILD_PROGRAM)  # these run the real program
   heed_add_tests(cli heed::heed nlohmann_json::nlohmann_json)
   add_dependencies(test_cli heed_program)
   target_compile_definitions(test_cli PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed_program>"
-                                              HEED_SANITIZE="${HEED_SANITIZE}")
+                                              HEED_SANITIZE="${HEED_SANITIZE}"
+                                              HEED_EMULATOR="${CMAKE_CROSSCOMPILING_EMULATOR}")
 endif()
 
 add_test(NAME umbrella_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
          COMMAND ${CMAKE_COMMAND} "-DFOLDERS=${HEED_FOLDERS}" "-DPRIVATE=${HEED_PRIVATE_HEADERS}"
                  "-DBASE=${HEED_BASE_HEADERS}" -P tests/umbrella_test.cmake)
+
+if(HEED_DISPATCHES)
+  add_test(NAME portable_test
+           COMMAND ${CMAKE_COMMAND} -DOBJDUMP=${CMAKE_OBJDUMP} -DLIBRARY=$<TARGET_FILE:heed_tensor>
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/portable_test.cmake)
+endif()
+
+get_directory_property(all_tests TESTS)
+set_tests_properties(${all_tests} PROPERTIES TIMEOUT ${time_limit})

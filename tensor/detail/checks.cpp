@@ -17,9 +17,21 @@ void require_dtype(std::string_view op, std::string_view what, const Tensor& x, 
   if (x.dtype() != dtype) throw Error("{}: {} must be {}, not {}", op, what, dtype, x.dtype());
 }
 
+bool is_float(DType dtype) {
+  switch (dtype) {
+    case DType::float32:
+    case DType::float64:
+      return true;
+    case DType::int32:
+    case DType::boolean:
+      break;
+  }
+  return false;
+}
+
 void require_float(std::string_view op, const Tensor& x) {
   require_defined(op, x);
-  if (x.dtype() != DType::float32 && x.dtype() != DType::float64) {
+  if (!is_float(x.dtype())) {
     throw Error("{}: needs float32 or float64, not {}. Convert with .to(DType::float32)", op,
                 x.dtype());
   }

@@ -10,6 +10,7 @@ namespace heed::detail {
 void require_defined(std::string_view op, const Tensor& x);
 void require_dtype(std::string_view op, std::string_view what, const Tensor& x, DType dtype);
 /// float32 or float64.
+bool is_float(DType dtype);
 void require_float(std::string_view op, const Tensor& x);
 /// Those, or int32.
 void require_number(std::string_view op, const Tensor& x);

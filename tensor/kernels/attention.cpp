@@ -83,7 +83,9 @@ struct QueryBlock {
       const T* weights = p.row(i);
       T* row = ds.row(i);
       Vector<T> products{};
-      for (Index j = 0; j < p.columns; j += lanes<T>) products += load(weights + j) * load(row + j);
+      for (Index j = 0; j < p.columns; j += lanes<T>) {
+        products = multiply_add(load(weights + j), load(row + j), products);
+      }
       const T expected = sum_of_lanes(products);
       for (Index j = 0; j < p.columns; j += lanes<T>) {
         store(row + j, scale * load(weights + j) * (load(row + j) - expected));

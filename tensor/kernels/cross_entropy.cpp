@@ -32,7 +32,7 @@ T loss_of_row(T* logits, Index classes, int target, T smoothing) {
 
 CrossEntropyResult linear_cross_entropy(const Tensor& x, const Tensor& weight,
                                         const Tensor& targets, double smoothing,
-                                        bool with_gradients) {
+                                        bool with_gradients, bool frozen_weight) {
   const Index tokens = x.size(0);
   const Index classes = weight.size(0);
   const Index blocks = 1 + tokens / std::max<Index>(logits_at_once / classes, 96);
@@ -43,7 +43,7 @@ CrossEntropyResult linear_cross_entropy(const Tensor& x, const Tensor& weight,
   CrossEntropyResult out{.losses = empty({tokens}, x.dtype())};
   if (with_gradients) {
     out.grad_x = empty(x.shape(), x.dtype());
-    out.grad_weight = empty(weight.shape(), x.dtype());
+    if (!frozen_weight) out.grad_weight = empty(weight.shape(), x.dtype());
   }
   for_float(x.dtype(), [&]<class T> {
     const Matrix<T> w = matrix_of<T>(weight);
@@ -61,6 +61,7 @@ CrossEntropyResult linear_cross_entropy(const Tensor& x, const Tensor& weight,
       });
       if (!with_gradients) continue;
       gemm<T>({logits, w, matrix_of<T>(out.grad_x).row_range(first, count)});
+      if (frozen_weight) continue;
       gemm<T>({logits.transposed(), states, d_w, first == 0 ? Matrix<T>() : d_w});
     }
   });

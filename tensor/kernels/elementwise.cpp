@@ -108,7 +108,7 @@ void apply(Comparison op, const Tensor& a, const Tensor& b, const Tensor& out) {
 }
 
 void power(const Tensor& x, double exponent, const Tensor& out) {
-  if (exponent == 2) return apply(Binary::multiply, x, x, out);
+  if (exponent == 2) return kernels::apply(Binary::multiply, x, x, out);
   map_floats(x, out, [exponent]<class T>(T v) { return std::pow(v, static_cast<T>(exponent)); });
 }
 

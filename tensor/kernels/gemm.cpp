@@ -1,21 +1,46 @@
-// The loops around the tile (after Goto and van de Geijn 2008). They cut the matrices so that what
-// a tile reads is already near: a few rows of a in the first-level cache, a block of b in the
-// second.
+// Matrix multiplication twice: as its definition, and then arranged for speed.
 #include "tensor/kernels/gemm.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "base/parallel.hpp"
+#include "base/processor.hpp"
 #include "tensor/kernels/gemm_pack.hpp"
 #include "tensor/kernels/gemm_tile.hpp"
 
 namespace heed::kernels {
+
+/// out(i, j) = Σₖ a(i, k) · b(k, j)
+template <class T>
+void plain_gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& out) {
+  for (Index i = 0; i < out.rows; ++i) {
+    for (Index j = 0; j < out.columns; ++j) {
+      T sum = 0;
+      for (Index k = 0; k < a.columns; ++k) sum = multiply_add(a(i, k), b(k, j), sum);
+      out(i, j) = sum;
+    }
+  }
+}
+
+// The rest of this file computes the same sums in the same order, a tile of the output at a time
+// (after Goto and van de Geijn 2008). It cuts the matrices so that what a tile reads is already
+// near: a few rows of a in the first-level cache, and a block of b in the second.
 namespace {
 
-constexpr Index block_depth = vector_bytes * 8;   // steps of k at a time
-constexpr Index block_bytes = block_depth << 10;  // of b: half that cache
-constexpr Index block_rows = 96;                  // of a transposed a
+constexpr Index block_depth = vector_bytes * 8;    // steps of k at a time
+constexpr Index block_bytes = block_depth * 1024;  // of b: half a typical second-level cache
+constexpr Index block_rows = 96;                   // of a, packed at a time
+
+/// Up to this size, as in a case worked on paper, the plain loop is as fast as a tile.
+constexpr Index multiply_adds_for_plain_loop = 64;
 constexpr Index multiply_adds_worth_a_thread = 1 << 17;
+/// With no more rows of a than this, b is read too few times to repay packing it.
+constexpr Index rows_not_worth_packing = 4 * tile_rows;
+/// With no more rows than this, as in decoding, b is packed a panel at a time and used at once.
+constexpr Index rows_for_single_panels = 2 * tile_rows;
+/// Steps through a that are longer than this many elements crowd a few sets of the cache.
+constexpr Index longest_unpacked_stride = 64;
 
 constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
 
@@ -51,28 +76,34 @@ void run_tile(const Product<T>& tile) {
 }
 
 template <class T>
+bool must_pack_b(const Matrix<T>& b, Index rows_of_a) {
+  const bool whole_vectors = b.column_stride == 1 && b.columns % lanes<T> == 0;
+  const bool already_a_panel = b.row_stride <= tile_width<T>;
+  return !whole_vectors || (!already_a_panel && rows_of_a > rows_not_worth_packing);
+}
+
+/// The tile can read a with any strides, but a wide transposed a is faster when packed.
+template <class T>
+bool should_pack_a(const Matrix<T>& a) {
+  const bool transposed = a.row_stride == 1;
+  return transposed && a.column_stride > longest_unpacked_stride;
+}
+
+template <class T>
 void multiply_block(const Product<T>& block) {
   const Index rows = block.out.rows;
   const Index columns = block.out.columns;
-  const Matrix<T>& b = block.b;
-  // Packing does not pay if b is already a panel, or if few rows will use it.
-  const bool b_in_place = b.column_stride == 1 && b.columns % lanes<T> == 0 &&
-                          (b.row_stride <= tile_width<T> || rows <= 4 * tile_rows);
-  const Matrix<T> panel =
-      b_in_place ? Matrix<T>{b.data, b.rows, 0, b.row_stride, lanes<T>} : pack_b(b);
-  const Index panel_step = b_in_place ? 1 : b.rows;
+  const Panels<T> b = must_pack_b(block.b, rows) ? pack_b(block.b) : unpacked_b(block.b);
 
   for (Index top = 0; top < rows; top += block_rows) {
     const Matrix<T> a = block.a.row_range(top, std::min(block_rows, rows - top));
-    // The tile can read a where it lies. But the steps of a transposed a are far apart, at
-    // distances that crowd a few sets of the cache.
-    T* const packed = a.row_stride == 1 && a.column_stride > 64 ? pack_a(a) : nullptr;
+    T* const packed = should_pack_a(a) ? pack_a(a) : nullptr;
     for (Index i = 0; i < a.rows; i += tile_rows) {
       const Index height = std::min<Index>(tile_rows, a.rows - i);
-      Product<T> tile{.a = a.row_range(i, height), .b = panel, .relu = block.relu};
+      Product<T> tile{.a = a.row_range(i, height), .b = b.at_column(0), .relu = block.relu};
       if (packed != nullptr) tile.a = a_panel(packed, i, height, a.columns);
       for (Index j = 0; j < columns; j += tile_width<T>) {
-        tile.b.data = panel.data + j * panel_step;
+        tile.b.data = b.at_column(j).data;
         tile.out = block.out.block(top + i, j, height, std::min(tile_width<T>, columns - j));
         tile.start = block.start.block(top + i, j, height, tile.out.columns);
         run_tile(tile);
@@ -89,9 +120,8 @@ void multiply_on_this_thread(const Product<T>& whole) {
   if (depth <= block_depth && columns <= tile_width<T>) return multiply_block(whole);
 
   const Index step = std::clamp<Index>(depth, 1, block_depth);
-  // With few rows, as in decoding, b is used at once, so it is packed a panel at a time.
   const Index widest =
-      rows <= 2 * tile_rows ? tile_width<T> : block_bytes / Index{sizeof(T)} / step;
+      rows <= rows_for_single_panels ? tile_width<T> : block_bytes / Index{sizeof(T)} / step;
   const Index width = round_up(divide_up(columns, divide_up(columns, widest)), tile_width<T>);
   for (Index j = 0; j < columns; j += width) {
     const Product<T> strip = part_of(whole, 0, j, rows, std::min(width, columns - j));
@@ -115,6 +145,7 @@ void gemm(const Product<T>& product) {
   if (rows == 0 || columns == 0) return;
   const Index work = (rows + tile_rows) * columns * product.a.columns;  // packing b counts too
   if (work < 2 * multiply_adds_worth_a_thread || base::available_threads() == 1) {
+    const base::FloatMode mode;  // as inside parallel_for
     return multiply_on_this_thread(product);
   }
   // Threads share out the longer side, and each packs for itself, so that none waits for another.
@@ -131,13 +162,16 @@ void gemm(const Product<T>& product) {
 template void gemm(const Product<float>&);
 template void gemm(const Product<double>&);
 
-void batched_gemm(const Tensor& a, const Tensor& b, const Tensor& out) {
+void batched_gemm(const Tensor& a, const Tensor& b, const Tensor& out, bool always_plain) {
   const Index work = out.size(-2) * out.size(-1) * a.size(-1);
+  const bool plain = always_plain || work <= multiply_adds_for_plain_loop;
   for_float(out.dtype(), [&]<class T> {
     base::parallel_for(matrix_count(out), 1 + multiply_adds_worth_a_thread / (work + 1),
                        [&](Index begin, Index end) {
                          for (Index i = begin; i < end; ++i) {
-                           gemm<T>({matrix_of<T>(a, i), matrix_of<T>(b, i), matrix_of<T>(out, i)});
+                           const Product<T> each{matrix_of<T>(a, i), matrix_of<T>(b, i),
+                                                 matrix_of<T>(out, i)};
+                           plain ? plain_gemm(each.a, each.b, each.out) : gemm(each);
                          }
                        });
   });

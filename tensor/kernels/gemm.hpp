@@ -21,7 +21,8 @@ struct Product {
 template <class T>
 void gemm(const Product<T>& product);
 
-/// out [..., n, m] = a [..., n, k] · b [..., k, m], where the leading axes are equal.
-void batched_gemm(const Tensor& a, const Tensor& b, const Tensor& out);
+/// out [..., n, m] = a [..., n, k] · b [..., k, m], where the leading axes are equal. Very small
+/// products run the plain loop. Tests ask for it at any size, and expect the same bits from gemm.
+void batched_gemm(const Tensor& a, const Tensor& b, const Tensor& out, bool always_plain = false);
 
 }  // namespace heed::kernels

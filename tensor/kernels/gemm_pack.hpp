@@ -13,9 +13,8 @@ template <class T, std::size_t Size = lanes<T> / 2>
   constexpr std::size_t count = lanes<T>;
   const auto swap_blocks = []<std::size_t... J>(Vector<T>& top, Vector<T>& bottom,
                                                 std::index_sequence<J...>) {
-    const Vector<T> left =
-        __builtin_shufflevector(top, bottom, (J & Size ? count + J - Size : J)...);
-    bottom = __builtin_shufflevector(top, bottom, (J & Size ? count + J : J + Size)...);
+    const Vector<T> left = shuffle<(J & Size ? count + J - Size : J)...>(top, bottom);
+    bottom = shuffle<(J & Size ? count + J : J + Size)...>(top, bottom);
     top = left;
   };
 #pragma GCC unroll 16
@@ -47,17 +46,39 @@ void pack_strip(const Matrix<T> from, T* to, Index to_stride) {
   }
 }
 
+inline constexpr Index cache_line_bytes = 64;
+
 /// Asks for a row that a copy will soon reach: the processor does not guess across pages.
 template <class T>
 void prefetch_row(const Matrix<T>& matrix, Index row) {
   if (row >= matrix.rows) return;
-  for (Index j = 0; j < matrix.columns; j += 64 / sizeof(T))
+  for (Index j = 0; j < matrix.columns; j += cache_line_bytes / Index{sizeof(T)})
     __builtin_prefetch(matrix.row(row) + j);
 }
 
-/// Cuts b into panels a tile wide, each lying row after row, one after another. Gives the first.
+/// b as the tile reads it: in panels a tile wide, where a "column" is a whole vector.
 template <class T>
-Matrix<T> pack_b(const Matrix<T> b) {
+struct Panels {
+  T* data;
+  Index depth;          ///< the number of rows
+  Index row_stride;     ///< inside a panel
+  Index column_stride;  ///< the panel that begins at b's column j lies at data + j · column_stride
+
+  Matrix<T> at_column(Index j) const {
+    return {data + j * column_stride, depth, tile_vectors, row_stride, lanes<T>};
+  }
+};
+
+/// b where it lies, if its rows are dense and a whole number of vectors long.
+template <class T>
+Panels<T> unpacked_b(const Matrix<T>& b) {
+  return {.data = b.data, .depth = b.rows, .row_stride = b.row_stride, .column_stride = 1};
+}
+
+/// Copies b into panels that lie one after another, each row after row.
+template <class T>
+Panels<T> pack_b(const Matrix<T> b) {
+  constexpr Index rows_ahead = 4;
   thread_local Scratch scratch;
   const Index width = std::min(tile_width<T>, round_up(b.columns, lanes<T>));
   T* const panels = scratch.get<T>(b.rows * round_up(b.columns, tile_width<T>));
@@ -66,7 +87,7 @@ Matrix<T> pack_b(const Matrix<T> b) {
   };
   if (b.column_stride == 1) {
     for (Index k = 0; k < b.rows; ++k) {
-      prefetch_row(b, k + 4);
+      prefetch_row(b, k + rows_ahead);
       for_each_vector<T>(b.columns,
                          [=](auto at) { store(place(at.first) + k * width, at.load(b.row(k))); });
     }
@@ -75,22 +96,27 @@ Matrix<T> pack_b(const Matrix<T> b) {
       pack_strip(b.column_range(j, std::min(lanes<T>, b.columns - j)), place(j), width);
     }
   }
-  return {panels, b.rows, tile_vectors, width, lanes<T>};
+  return {.data = panels, .depth = b.rows, .row_stride = width, .column_stride = b.rows};
 }
+
+/// Unused columns after each panel of a. Without them, panels whose depth is a power of two would
+/// all fall on the same few sets of the cache.
+inline constexpr Index panel_gap = 3;
 
 /// Where pack_a leaves the tile's worth of rows that begins at `row`.
 template <class T>
 Matrix<T> a_panel(T* packed, Index row, Index height, Index depth) {
-  return {packed + row * (depth + 3), height, depth, 1, tile_rows};  // + 3 staggers the panels
+  return {packed + row * (depth + panel_gap), height, depth, 1, tile_rows};
 }
 
 /// Cuts a transposed a into panels a tile high, each lying column after column.
 template <class T>
 T* pack_a(const Matrix<T> a) {
+  constexpr Index columns_ahead = 8;
   thread_local Scratch scratch;
-  T* const packed = scratch.get<T>(round_up(a.rows, tile_rows) * (a.columns + 3));
+  T* const packed = scratch.get<T>(round_up(a.rows, tile_rows) * (a.columns + panel_gap));
   for (Index k = 0; k < a.columns; ++k) {
-    prefetch_row(a.transposed(), k + 8);
+    prefetch_row(a.transposed(), k + columns_ahead);
     const auto copy = [=](Index i, Index height) {
       std::memcpy(&a_panel(packed, i, height, a.columns)(0, k), &a(i, k), height * sizeof(T));
     };

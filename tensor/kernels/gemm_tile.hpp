@@ -32,7 +32,9 @@ void multiply_tile(const Product<T>& tile) {
   for (Index k = 0; k < a.columns; ++k) {
 #pragma GCC unroll 8
     for (int i = 0; i < Rows; ++i) {
-      for (int j = 0; j < Vectors; ++j) sums[i][j] += a(i, k) * load(&b(k, j));
+      for (int j = 0; j < Vectors; ++j) {
+        sums[i][j] = multiply_add(splat(a(i, k)), load(&b(k, j)), sums[i][j]);
+      }
     }
   }
   const Matrix<T> out = tile.out;

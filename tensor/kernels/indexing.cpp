@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/parallel.hpp"
+#include "base/processor.hpp"
 #include "tensor/kernels/reduce.hpp"
 #include "tensor/kernels/storage.hpp"
 
@@ -87,6 +88,7 @@ void index_select(const Tensor& x, int axis, const Tensor& index, const Tensor& 
 void index_add(const Tensor& source, int axis, const Tensor& index, const Tensor& out) {
   const AroundAxis to(out.shape(), axis);
   const Index count = index.numel();
+  const base::FloatMode mode;
   for_float(out.dtype(), [&]<class T> {
     for (Index i = 0; i < to.outer * count; ++i) {
       const T* term = data<T>(source) + i * to.inner;
@@ -104,6 +106,7 @@ void gather(const Tensor& x, int axis, const Tensor& index, const Tensor& out) {
 }
 
 void scatter_add(const Tensor& source, int axis, const Tensor& index, const Tensor& out) {
+  const base::FloatMode mode;
   for_float(out.dtype(), [&]<class T> {
     for_each_pointed(out.shape(), axis, index, [&](Index own, Index pointed) {
       data<T>(out)[pointed] += data<T>(source)[own];

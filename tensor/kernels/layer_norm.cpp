@@ -26,12 +26,13 @@ Statistics<T> normalise_row(const T* x, const T* weight, const T* bias, Index wi
   Vector<T> squares{};
   for_each_vector<T>(width, [&](auto at) {
     const Vector<T> centred = at.load(x, mean) - mean;
-    squares += centred * centred;
+    squares = multiply_add(centred, centred, squares);
   });
   const T inverse_deviation = 1 / std::sqrt(sum_of_lanes(squares) / width + eps);
 
   for_each_vector<T>(width, [=](auto at) {
-    at.store(y, (at.load(x) - mean) * inverse_deviation * at.load(weight) + at.load(bias));
+    const Vector<T> x_hat = (at.load(x) - mean) * inverse_deviation;
+    at.store(y, multiply_add(x_hat, at.load(weight), at.load(bias)));
   });
   return {mean, inverse_deviation};
 }
@@ -52,7 +53,7 @@ void backward_row(const T* x, const T* weight, const T* dy, Index width, Statist
   for_each_vector<T>(width, [&](auto at) {
     const Vector<T> g = at.load(dy) * at.load(weight);
     sum += g;
-    weighted_sum += g * normalised(at);
+    weighted_sum = multiply_add(g, normalised(at), weighted_sum);
   });
   const T mean = sum_of_lanes(sum) / width;
   const T weighted_mean = sum_of_lanes(weighted_sum) / width;
@@ -61,7 +62,7 @@ void backward_row(const T* x, const T* weight, const T* dy, Index width, Statist
     const Vector<T> x_hat = normalised(at);
     at.store(out.x,
              (grad * at.load(weight) - mean - x_hat * weighted_mean) * row.inverse_deviation);
-    at.store(out.weight, at.load(out.weight) + grad * x_hat);
+    at.store(out.weight, multiply_add(grad, x_hat, at.load(out.weight)));
     at.store(out.bias, at.load(out.bias) + grad);
   });
 }

@@ -66,7 +66,7 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, bool re
 }
 
 LinearGradients linear_backward(const Tensor& x, const Tensor& weight, const Tensor& relu_output,
-                                const Tensor& grad) {
+                                const Tensor& grad, Wanted wanted) {
   // With a small weight, tokens go a part at a time: each thread then uses its part of dy three
   // times while it is in cache. A large weight is one part, and the threads share each product.
   const Index tokens = x.size(0);
@@ -75,9 +75,10 @@ LinearGradients linear_backward(const Tensor& x, const Tensor& weight, const Ten
       small ? std::bit_floor<std::size_t>(std::clamp<Index>(tokens / 160, 1, 16)) : 1;
 
   const Tensor dense_grad = grad.contiguous();
-  const Tensor grad_x = empty(x.shape(), x.dtype());
-  const Tensor grad_weights = empty({parts, weight.size(0), weight.size(1)}, x.dtype());
-  const Tensor grad_biases = empty({parts, weight.size(0)}, x.dtype());
+  LinearGradients out;  // the weight's and the bias's have a row for each part, at first
+  if (wanted.x) out.x = empty(x.shape(), x.dtype());
+  if (wanted.weight) out.weight = empty({parts, weight.size(0), weight.size(1)}, x.dtype());
+  if (wanted.bias) out.bias = empty({parts, weight.size(0)}, x.dtype());
   for_float(x.dtype(), [&]<class T> {
     for_each_part(tokens, parts, [&](Index part, Index first, Index count) {
       const auto own_rows = [&](const Tensor& t) {
@@ -88,12 +89,14 @@ LinearGradients linear_backward(const Tensor& x, const Tensor& weight, const Ten
         thread_local Scratch scratch;
         dy = through_relu(dy, own_rows(relu_output), scratch.get<T>(count * dy.columns));
       }
-      gemm<T>({dy, matrix_of<T>(weight), own_rows(grad_x)});
-      gemm<T>({dy.transposed(), own_rows(x), matrix_of<T>(grad_weights, part)});
-      sum_rows(dy, matrix_of<T>(grad_biases).row(part));
+      if (wanted.x) gemm<T>({dy, matrix_of<T>(weight), own_rows(out.x)});
+      if (wanted.weight) gemm<T>({dy.transposed(), own_rows(x), matrix_of<T>(out.weight, part)});
+      if (wanted.bias) sum_rows(dy, matrix_of<T>(out.bias).row(part));
     });
   });
-  return {grad_x, sum_of_parts(grad_weights), sum_of_parts(grad_biases)};
+  if (wanted.weight) out.weight = sum_of_parts(out.weight);
+  if (wanted.bias) out.bias = sum_of_parts(out.bias);
+  return out;
 }
 
 }  // namespace heed::kernels

@@ -14,8 +14,15 @@ struct LinearGradients {
   Tensor bias;
 };
 
+/// Which gradients to compute. The others are left undefined.
+struct Wanted {
+  bool x = true;
+  bool weight = true;
+  bool bias = true;
+};
+
 /// dx = dy W, dW = dyᵀ x, db = Σ dy. If there was a ReLU, pass its output, and otherwise Tensor().
 LinearGradients linear_backward(const Tensor& x, const Tensor& weight, const Tensor& relu_output,
-                                const Tensor& grad);
+                                const Tensor& grad, Wanted wanted = {});
 
 }  // namespace heed::kernels

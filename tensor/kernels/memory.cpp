@@ -10,6 +10,7 @@
 #include <new>
 #include <vector>
 
+#include "base/locks.hpp"
 #include "tensor/error.hpp"
 
 namespace heed::kernels {
@@ -47,7 +48,7 @@ class BlockCache {
     // Sizes go up in steps of an eighth or less, so that batches of like size share blocks.
     const std::size_t step = std::bit_floor(size) / 8;
     const std::size_t capacity = (size + step - 1) / step * step;
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(base::mutex_for(this));
     Block block = reuse(capacity);
     if (block.bytes == nullptr) block = create(capacity);
     if (block.bytes != nullptr) used_ += block.capacity;
@@ -56,7 +57,7 @@ class BlockCache {
   }
 
   void give_back(Block block) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(base::mutex_for(this));
     used_ -= block.capacity;
     idle_.push_back(block);  // create() reserved the place
   }
@@ -102,7 +103,6 @@ class BlockCache {
     idle_.erase(idle_.begin(), block);
   }
 
-  std::mutex mutex_;
   std::vector<Block> idle_;
   std::size_t blocks_ = 0;  // in use or idle
   std::size_t held_ = 0;    // their bytes
@@ -114,6 +114,9 @@ BlockCache& cache() {
   static auto* const instance = new BlockCache;  // never destroyed: a static tensor may outlive it
   return *instance;
 }
+
+// Made before main(), so that no fork() can happen while another thread is making it.
+[[maybe_unused]] const BlockCache& cache_at_start = cache();
 
 }  // namespace
 

@@ -1,19 +1,7 @@
 #include "tensor/kernels/packed_weight.hpp"
 
+#include "base/locks.hpp"
 #include "tensor/kernels/gemm_pack.hpp"
-
-namespace heed::detail {
-
-struct PackedWeight {
-  Tensor panels;
-  // Which view of the storage was packed, and when.
-  std::uint64_t version;
-  Index offset;
-  Shape shape;
-  Shape strides;
-};
-
-}  // namespace heed::detail
 
 namespace heed::kernels {
 namespace {
@@ -35,15 +23,21 @@ Tensor pack(const Tensor& weight) {
 Tensor packed_transpose(const Tensor& weight) {
   detail::Storage& storage = *detail::TensorAccess::storage(weight);
   const Index offset = detail::TensorAccess::offset(weight);
-  const std::lock_guard lock(storage.packed_mutex);
-  const detail::PackedWeight* kept = storage.packed.get();
-  if (kept == nullptr || kept->version != storage.version || kept->offset != offset ||
-      kept->shape != weight.shape() || kept->strides != weight.strides()) {
-    const Tensor panels = for_float(weight.dtype(), [&]<class T> { return pack<T>(weight); });
-    storage.packed = std::make_shared<const detail::PackedWeight>(
-        detail::PackedWeight{panels, storage.version, offset, weight.shape(), weight.strides()});
+  std::unique_lock lock(base::mutex_for(&storage));
+  std::shared_ptr<const detail::PackedWeight> kept = storage.packed;
+  lock.unlock();
+  if (kept && kept->version == storage.version && kept->offset == offset &&
+      kept->shape == weight.shape() && kept->strides == weight.strides()) {
+    return kept->panels;
   }
-  return storage.packed->panels;
+  // Two threads may both get here. They make equal copies, and the later one is kept.
+  Tensor panels = for_float(weight.dtype(), [&]<class T> { return pack<T>(weight); });
+  kept = std::make_shared<const detail::PackedWeight>(
+      detail::PackedWeight{panels, storage.version, offset, weight.shape(), weight.strides()});
+  lock.lock();
+  storage.packed.swap(kept);
+  lock.unlock();  // before the old copy is freed, which takes a lock too
+  return panels;
 }
 
 }  // namespace heed::kernels

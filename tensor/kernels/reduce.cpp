@@ -76,12 +76,6 @@ void reduce_around(const T* x, const AroundAxis& shape, double* out) {
 
 }  // namespace
 
-AroundAxis::AroundAxis(const Shape& shape, int axis) : size(shape[axis]) {
-  for (int other = 0; other < std::ssize(shape); ++other) {
-    if (other != axis) (other < axis ? outer : inner) *= shape[other];
-  }
-}
-
 Tensor reduce(Reduce op, const Tensor& x, int axis) {
   Shape shape = x.shape();
   shape[axis] = 1;

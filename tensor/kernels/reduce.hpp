@@ -6,7 +6,11 @@ namespace heed::kernels {
 
 /// A contiguous tensor seen as [outer, size, inner] around one axis.
 struct AroundAxis {
-  AroundAxis(const Shape& shape, int axis);
+  AroundAxis(const Shape& shape, int axis) : size(shape[axis]) {
+    for (int other = 0; other < std::ssize(shape); ++other) {
+      if (other != axis) (other < axis ? outer : inner) *= shape[other];
+    }
+  }
 
   Index outer = 1;
   Index size = 1;

@@ -3,31 +3,22 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <cstring>
 #include <limits>
 #include <numbers>
+#include <type_traits>
 #include <utility>
 
-#include "tensor/tensor.hpp"
+#include "base/index.hpp"
+#include "tensor/kernels/instructions.hpp"
 
 namespace heed::kernels {
 
-#if defined(__AVX512F__)
-inline constexpr int vector_bytes = 64;
-#elif defined(__AVX__)
-inline constexpr int vector_bytes = 32;
-#else
-inline constexpr int vector_bytes = 16;
-#endif
-
-#if defined(__AVX512F__) || defined(__aarch64__)
-inline constexpr int vector_registers = 32;
-#else
-inline constexpr int vector_registers = 16;
-#endif
+inline constexpr int vector_bytes = HEED_VECTOR_BYTES;
+inline constexpr int vector_registers = HEED_VECTOR_REGISTERS;
 
 template <class T>
 inline constexpr Index lanes = vector_bytes / sizeof(T);
@@ -49,6 +40,23 @@ constexpr Index round_up(Index count, Index multiple) {
 template <class T>
 Vector<T> splat(T value) {
   return value - Vector<T>{};
+}
+
+/// a · b + c. Where the processor has a fused multiply-add, this is always one, and rounds once.
+/// Elsewhere it always rounds twice. heed is compiled with -ffp-contract=off, so the compiler fuses
+/// nothing by itself, and its choices cannot change a result.
+template <std::floating_point T>
+T multiply_add(T a, T b, T c) {
+  return HEED_HAS_FMA ? std::fma(a, b, c) : a * b + c;
+}
+
+template <class V>
+V multiply_add(V a, V b, V c) {
+#if HEED_HAS_FMA
+  return fused_multiply_add(a, b, c);
+#else
+  return a * b + c;
+#endif
 }
 
 template <class T>
@@ -103,6 +111,16 @@ template <class T, class Body>
   if (first < count) body(PartVector{first, count - first});
 }
 
+/// The lanes with these numbers, out of a's followed by b's.
+template <std::size_t... Lane, class V>
+V shuffle(V a, V b) {
+#if __has_builtin(__builtin_shufflevector)
+  return __builtin_shufflevector(a, b, Lane...);
+#else  // GCC 11. A comparison has the type that it wants for the numbers.
+  return __builtin_shuffle(a, b, decltype(a < b){Lane...});
+#endif
+}
+
 /// Combines all lanes by halves: 8 → 4 → 2 → 1.
 template <class V, class Combine>
 auto fold_lanes(V vector, Combine combine) {
@@ -111,9 +129,8 @@ auto fold_lanes(V vector, Combine combine) {
     return combine(vector[0], vector[1]);
   } else {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
-      return fold_lanes(combine(__builtin_shufflevector(vector, vector, I...),
-                                __builtin_shufflevector(vector, vector, (half + I)...)),
-                        combine);
+      using Half = Vector<std::remove_cvref_t<decltype(vector[0])>, half>;
+      return fold_lanes(combine(Half{vector[I]...}, Half{vector[half + I]...}), combine);
     }(std::make_index_sequence<half>());
   }
 }
@@ -137,15 +154,16 @@ inline Vector<float> exp_of_lanes(Vector<float> x) {
   constexpr float rounder = 0x1.8p23F;     // adding it leaves round(y) in a float's last bits
   constexpr float ln2_head = 0x1.62ep-1F;  // so few digits that n · head is exact
   constexpr auto ln2_tail = static_cast<float>(std::numbers::ln2 - ln2_head);
-  const Vector<float> shifted = x * std::numbers::log2e_v<float> + rounder;
+  const Vector<float> shifted =
+      multiply_add(x, splat(std::numbers::log2e_v<float>), splat(rounder));
   const Vector<float> n = shifted - rounder;
-  const Vector<float> r = x - n * ln2_head - n * ln2_tail;
-  Vector<float> series = r * (1.F / 5040) + 1.F / 720;
-  for (const float coefficient : {1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2, 1.F, 1.F}) {
-    series = series * r + coefficient;
+  const Vector<float> r = multiply_add(n, splat(-ln2_tail), multiply_add(n, splat(-ln2_head), x));
+  Vector<float> series = splat(1.F / 5040);
+  for (const float coefficient : {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2, 1.F, 1.F}) {
+    series = multiply_add(series, r, splat(coefficient));
   }
-  const auto result = std::bit_cast<Vector<float>>(std::bit_cast<Bits>(series) +
-                                                   (std::bit_cast<Bits>(shifted) << 23));
+  const auto result = reinterpret_cast<Vector<float>>(reinterpret_cast<Bits>(series) +
+                                                      (reinterpret_cast<Bits>(shifted) << 23));
   const Vector<float> unless_tiny = x < 88.722839F ? result : x * infinity<float>;  // NaN stays NaN
   return x < -87.33654F ? Vector<float>{} : unless_tiny;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
+#include <utility>
 
 #include "tensor/detail/checks.hpp"
 #include "tensor/kernels/memory.hpp"
@@ -35,6 +37,10 @@ using detail::TensorAccess;
 
 Tensor empty(const Shape& shape, DType dtype) {
   const Index bytes = detail::checked_numel("tensor", shape) * element_size(dtype);
+  if (std::cmp_greater(bytes, std::numeric_limits<std::ptrdiff_t>::max())) {  // a 32-bit system
+    throw Error("out of memory: a tensor of shape {} is larger than this system can address",
+                shape);
+  }
   return TensorAccess::make(std::make_shared<detail::Storage>(bytes), dtype, shape,
                             detail::contiguous_strides(shape), 0);
 }
@@ -42,6 +48,10 @@ Tensor empty(const Shape& shape, DType dtype) {
 Tensor view(const Tensor& x, const Shape& shape, const Shape& strides, Index offset) {
   return TensorAccess::make(TensorAccess::storage(x), x.dtype(), shape, strides,
                             TensorAccess::offset(x) + offset);
+}
+
+void refuse_dtype(DType dtype) {
+  throw Error("this operation has no kernel for dtype number {}", static_cast<int>(dtype));
 }
 
 Index element_size(DType dtype) {

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <mutex>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -11,7 +11,15 @@
 
 namespace heed::detail {
 
-struct PackedWeight;
+/// A copy of a weight, laid out for gemm: see packed_weight.hpp.
+struct PackedWeight {
+  Tensor panels;
+  // Which view of the storage was packed, and when.
+  std::uint64_t version;
+  Index offset;
+  Shape shape;
+  Shape strides;
+};
 
 /// A block of uninitialised bytes, aligned for any vector instruction.
 class Storage {
@@ -25,8 +33,7 @@ class Storage {
   std::size_t size() const { return size_; }
 
   std::uint64_t version = 0;
-  std::shared_ptr<const PackedWeight> packed;  // see packed_weight.hpp
-  std::mutex packed_mutex;
+  std::shared_ptr<const PackedWeight> packed;  // guarded by base::mutex_for(this)
 
  private:
   std::byte* bytes_ = nullptr;
@@ -74,21 +81,47 @@ T* data(const Tensor& x) {
 }
 std::byte* first_byte(const Tensor& x);
 
+/// For a dtype that the caller should have refused, or a value that is no dtype at all.
+[[noreturn]] void refuse_dtype(DType dtype);
+
 /// Calls body<T>() with the C++ type of a dtype: `for_float(dtype, [&]<class T> { … })`.
 template <class Body>
 auto for_float(DType dtype, const Body& body) {
-  if (dtype == DType::float32) return body.template operator()<float>();
-  return body.template operator()<double>();
+  switch (dtype) {
+    case DType::float32:
+      return body.template operator()<float>();
+    case DType::float64:
+      return body.template operator()<double>();
+    case DType::int32:
+    case DType::boolean:
+      break;
+  }
+  refuse_dtype(dtype);
 }
 template <class Body>
 auto for_number(DType dtype, const Body& body) {
-  if (dtype == DType::int32) return body.template operator()<std::int32_t>();
-  return for_float(dtype, body);
+  switch (dtype) {
+    case DType::float32:
+    case DType::float64:
+      return for_float(dtype, body);
+    case DType::int32:
+      return body.template operator()<std::int32_t>();
+    case DType::boolean:
+      break;
+  }
+  refuse_dtype(dtype);
 }
 template <class Body>
 auto for_any(DType dtype, const Body& body) {
-  if (dtype == DType::boolean) return body.template operator()<Bool>();
-  return for_number(dtype, body);
+  switch (dtype) {
+    case DType::float32:
+    case DType::float64:
+    case DType::int32:
+      return for_number(dtype, body);
+    case DType::boolean:
+      return body.template operator()<Bool>();
+  }
+  refuse_dtype(dtype);
 }
 
 }  // namespace heed::kernels

@@ -1,6 +1,9 @@
 // Each tuned kernel against a plain loop, at sizes on both sides of every vector, tile and block.
+#include <cfenv>
 #include <numeric>
 
+#include "tensor/kernels/gemm.hpp"
+#include "tensor/kernels/linear.hpp"
 #include "tests/tensor/compare.hpp"
 
 using namespace heed;
@@ -8,19 +11,11 @@ using namespace heed::testing;
 
 namespace {
 
+/// The library's plain loop, which a product worked by hand checks in its turn.
 Tensor triple_loop(const Tensor& a, const Tensor& b) {
-  const Index n = a.size(0);
-  const Index depth = a.size(1);
-  const Index m = b.size(1);
-  const Values left = a.to_vector();
-  const Values right = b.to_vector();
-  Values out(n * m);
-  for (Index i = 0; i < n; ++i) {
-    for (Index k = 0; k < depth; ++k) {
-      for (Index j = 0; j < m; ++j) out[i * m + j] += left[i * depth + k] * right[k * m + j];
-    }
-  }
-  return from_values(out, {n, m}, a.dtype());
+  Tensor out = zeros({a.size(0), b.size(1)}, a.dtype());
+  kernels::batched_gemm(a, b, out, true);
+  return out;
 }
 
 void check_product(Index n, Index depth, Index m, Rng& rng) {
@@ -85,6 +80,84 @@ void for_each_matrix(const Check& check) {
 }
 
 }  // namespace
+
+TEST_CASE("the plain loop gives a product worked by hand") {
+  const Tensor a = from_values({1, 2, 3, 4, 5, 6}, {2, 3});
+  const Tensor b = from_values({7, 8, 9, 10, 11, 12}, {3, 2});
+  CHECK(triple_loop(a, b).to_vector() == Values{58, 64, 139, 154});
+  CHECK(triple_loop(transpose(b), transpose(a)).to_vector() == Values{58, 139, 64, 154});
+}
+
+TEST_CASE("every size of tile rounds as the plain loop does, bit for bit") {
+  Rng rng(7);
+  for (const DType dtype : float_dtypes) {
+    for (Index n = 1; n <= 7; ++n) {
+      for (const Index m : {1, 2, 4, 8, 16, 24, 32, 48, 64, 70}) {
+        for (const Index depth : {1, 3, 70}) {
+          const Tensor a = randn({n, depth}, rng, dtype);
+          const Tensor b = randn({depth, m}, rng, dtype);
+          const Tensor expected = triple_loop(a, b);
+          CHECK(same_bits(matmul(a, b), expected));
+          // linear() goes through a tile however small the product is.
+          CHECK(same_bits(kernels::linear(a, transpose(b), {}, false, false), expected));
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("denormal numbers count as 0 in every kernel, large or small, on any thread") {
+  // 1e-20 · 1e-20 and 1.5e-38 − 1.4e-38 are both below float32's smallest normal number, 1.2e-38.
+  const auto is_zero = [](const Tensor& x) { return same_bits(x, zeros_like(x)); };
+  for (const int count : {1, 2}) {
+    const Threads threads(count);
+    for (const Index size : {2, 100}) {
+      const Tensor tiny = full({size, size}, 1e-20);
+      CHECK(is_zero(tiny * tiny));
+      CHECK(is_zero(matmul(tiny, tiny)));
+      for (const bool lasting : {false, true}) {
+        CHECK(is_zero(kernels::linear(tiny, tiny, {}, false, lasting)));
+      }
+      const kernels::LinearGradients grads = kernels::linear_backward(tiny, tiny, {}, tiny);
+      CHECK(is_zero(grads.x));
+      CHECK(is_zero(grads.weight));
+    }
+    const Tensor above = full({1}, 1.5e-38);
+    const Tensor below = full({1}, -1.4e-38);
+    CHECK(is_zero(index_add(above, 0, from_ints({0}), below)));
+    CHECK(is_zero(scatter_add(above, 0, from_ints({0}), below)));
+  }
+}
+
+TEST_CASE("the caller's rounding mode does not reach the kernels") {
+  Rng rng(8);
+  const Tensor x = randn({150, 150}, rng);
+  const auto compute = [&] { return softmax(kernels::linear(x, x, {}, false, false) * x); };
+  const Tensor expected = compute();
+  for (const int count : {1, 2}) {
+    const Threads threads(count);
+    std::fesetround(FE_UPWARD);
+    const Tensor actual = compute();
+    const int mode_after = std::fegetround();
+    std::fesetround(FE_TONEAREST);
+    CHECK(same_bits(actual, expected));
+    CHECK(mode_after == FE_UPWARD);
+  }
+}
+
+TEST_CASE("linear_backward computes the gradients that are wanted, and no others") {
+  Rng rng(9);
+  const Tensor x = whole_numbers({400, 5}, rng, DType::float32);
+  const Tensor weight = whole_numbers({3, 5}, rng, DType::float32);
+  const Tensor grad = whole_numbers({400, 3}, rng, DType::float32);
+  const auto frozen = kernels::linear_backward(x, weight, {}, grad, {true, false, false});
+  CHECK(equal(frozen.x, triple_loop(grad, weight)));
+  CHECK(!frozen.weight.defined());
+  CHECK(!frozen.bias.defined());
+  const auto first_layer = kernels::linear_backward(x, weight, {}, grad, {.x = false});
+  CHECK(!first_layer.x.defined());
+  CHECK(equal(first_layer.weight, triple_loop(transpose(grad), x)));
+}
 
 TEST_CASE("matmul equals a triple loop around every tile's edge, in every layout") {
   Rng rng(1);

@@ -1,7 +1,12 @@
 #include <atomic>
 #include <thread>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "base/parallel.hpp"
+#include "tensor/kernels/linear.hpp"
+#include "tensor/kernels/storage.hpp"
 #include "tests/tensor/compare.hpp"
 
 using namespace heed;
@@ -95,4 +100,32 @@ TEST_CASE("an impossible thread count is refused, and changes nothing") {
   CHECK_ERROR(set_num_threads(0), "got 0, but the count must be from 1 to 1024");
   CHECK_ERROR(set_num_threads(100000), "got 100000");
   CHECK(get_num_threads() == 2);
+}
+
+TEST_CASE("a child forked while other threads allocate and compute can compute too" *
+          doctest::test_suite("native")) {
+  const Threads threads(2);
+  const Tensor weight = ones({80, 80});
+  const auto compute = [&] { return sum(kernels::linear(weight, weight, {}, false, true)).item(); };
+  std::atomic<bool> done = false;
+  std::thread allocating([&] {
+    while (!done) kernels::empty({8192}, DType::float32);
+  });
+  std::thread computing([&] {
+    while (!done) compute();
+  });
+  int right = 0;
+  for (int child = 0; child < 100 && right == child; ++child) {
+    const pid_t id = fork();
+    if (id == 0) {
+      alarm(30);  // ends a child that hangs
+      _exit(compute() == 80 * 80 * 80 ? 0 : 1);
+    }
+    int status = -1;
+    if (id > 0 && waitpid(id, &status, 0) == id && status == 0) ++right;
+  }
+  done = true;
+  allocating.join();
+  computing.join();
+  CHECK(right == 100);
 }

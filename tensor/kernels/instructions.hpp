@@ -1,0 +1,65 @@
+// What the kernels must know about the instructions that they are compiled for.
+#pragma once
+
+#if defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+// A portable build sets these macros itself, once for each level: see portable/level.cpp.
+#ifndef HEED_VECTOR_BYTES
+#if defined(__AVX512F__)
+#define HEED_VECTOR_BYTES 64
+#elif defined(__AVX__)
+#define HEED_VECTOR_BYTES 32
+#else
+#define HEED_VECTOR_BYTES 16
+#endif
+
+#if defined(__FMA__) || defined(__AVX512F__) || defined(__aarch64__)
+#define HEED_HAS_FMA 1
+#else
+#define HEED_HAS_FMA 0
+#endif
+#endif
+
+#if HEED_VECTOR_BYTES == 64 || defined(__aarch64__)
+#define HEED_VECTOR_REGISTERS 32
+#else
+#define HEED_VECTOR_REGISTERS 16
+#endif
+
+namespace heed::kernels {
+
+#if HEED_HAS_FMA
+/// The fused multiply-add instruction, for a vector of floats or doubles. On x86 these are the
+/// built-in functions behind <immintrin.h>, a header that is slow to compile.
+template <class V>
+V fused_multiply_add(V a, V b, V c) {
+  [[maybe_unused]] constexpr bool floats = sizeof a[0] == sizeof(float);
+#if __has_builtin(__builtin_elementwise_fma)
+  return __builtin_elementwise_fma(a, b, c);
+#elif defined(__aarch64__)
+  if constexpr (floats) {
+    return vfmaq_f32(c, a, b);
+  } else {
+    return vfmaq_f64(c, a, b);
+  }
+#elif HEED_VECTOR_BYTES == 64
+  constexpr int all_lanes = -1;
+  constexpr int current_rounding = 4;
+  if constexpr (floats) {
+    return __builtin_ia32_vfmaddps512_mask(a, b, c, all_lanes, current_rounding);
+  } else {
+    return __builtin_ia32_vfmaddpd512_mask(a, b, c, all_lanes, current_rounding);
+  }
+#else
+  if constexpr (floats) {
+    return __builtin_ia32_vfmaddps256(a, b, c);
+  } else {
+    return __builtin_ia32_vfmaddpd256(a, b, c);
+  }
+#endif
+}
+#endif
+
+}  // namespace heed::kernels

@@ -1,0 +1,27 @@
+# Compiles the arithmetic kernels once for each level, in place of once: see level.cpp.
+set(level_source ${CMAKE_CURRENT_LIST_DIR}/level.cpp)
+
+function(heed_add_level name instructions vector_bytes has_fma)
+  add_library(heed_kernels_${name} OBJECT ${level_source})
+  heed_configure(heed_kernels_${name})
+  set_target_properties(heed_kernels_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
+  target_link_libraries(heed_kernels_${name} PRIVATE heed_base)
+  target_compile_options(heed_kernels_${name} PRIVATE -march=${HEED_MARCH} -fno-math-errno)
+  target_compile_definitions(heed_kernels_${name} PRIVATE HEED_LEVEL=${name}
+    HEED_TARGET="${instructions}" HEED_VECTOR_BYTES=${vector_bytes} HEED_HAS_FMA=${has_fma})
+  target_sources(heed_tensor PRIVATE $<TARGET_OBJECTS:heed_kernels_${name}>)
+endfunction()
+
+heed_add_level(baseline "sse4.2" 16 0)
+heed_add_level(avx2 "avx2,fma" 32 1)
+heed_add_level(avx512 "avx2,fma,avx512f,avx512vl,avx512bw,avx512dq" 64 1)
+
+# The files that level.cpp includes are not compiled alone, except runs.cpp, which convert.cpp needs.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${level_source})
+file(STRINGS ${level_source} included REGEX "^#include .*\\.cpp\"")
+list(FILTER included EXCLUDE REGEX "/runs\\.cpp")
+list(TRANSFORM included REPLACE "^#include \"([^\"]+)\".*" "${PROJECT_SOURCE_DIR}/\\1")
+set_source_files_properties(${included} PROPERTIES HEADER_FILE_ONLY ON)
+
+target_sources(heed_tensor PRIVATE ${CMAKE_CURRENT_LIST_DIR}/dispatch.cpp)
+set_source_files_properties(kernels/level.cpp PROPERTIES COMPILE_DEFINITIONS HEED_DISPATCHES)
