@@ -1,7 +1,6 @@
 // heed average: one model from the mean of several.
-#include <system_error>
-
 #include "cli/commands.hpp"
+#include "cli/destination.hpp"
 #include "cli/output.hpp"
 #include "seq2seq/model.hpp"
 
@@ -24,10 +23,7 @@ int average_command(CommandLine& line) {
   line.examples = {"heed average runs/en-de/checkpoints/step-* --out runs/en-de-mean"};
   line.parse();
 
-  std::error_code unreadable;  // saving will say why
-  if (std::filesystem::exists(out, unreadable) && !std::filesystem::is_empty(out, unreadable)) {
-    throw Error("{} already exists and is not empty; give --out a new folder", out.string());
-  }
+  check_destination(out, Output::model);
   seq2seq::save_model(out, seq2seq::average_models(folders));
   report(fmt::format("saved the mean of {} model{} in {}", folders.size(),
                      folders.size() == 1 ? "" : "s", out.string()));
