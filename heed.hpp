@@ -27,4 +27,5 @@
 #include "text/metrics.hpp"
 #include "text/search.hpp"
 #include "text/tokenizer.hpp"
+#include "text/warnings.hpp"
 #include "viz/viz.hpp"

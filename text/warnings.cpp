@@ -1,0 +1,143 @@
+#include "text/warnings.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "text/detail/unicode.hpp"
+
+namespace heed::text {
+namespace {
+
+bool holds_text(std::string_view line, std::string_view part) {
+  return line.find(part) != std::string_view::npos;
+}
+
+/// As in "one,two": a sentence would have a space there, and a number a digit.
+bool has_csv_separator(std::string_view line) {
+  for (std::size_t i = 1; i < line.size(); ++i) {
+    const bool ends_field = line[i - 1] == ',' || line[i - 1] == ';';
+    if (ends_field && line[i] != ' ' && (line[i] < '0' || line[i] > '9')) return true;
+  }
+  return false;
+}
+
+/// How much of a text is in each of the scripts that put no spaces between words.
+struct ScriptCounts {
+  Index han = 0;
+  Index kana = 0;
+  Index southeast_asian = 0;  // Thai, Lao, Burmese and Khmer
+  Index characters = 0;
+  Index words = 0;
+
+  void add(std::string_view line) {
+    for (bool in_word = false; !line.empty();) {
+      const char32_t code = detail::take_character(line).code;
+      const auto in = [&](char32_t first, char32_t last) { return code >= first && code <= last; };
+      const bool is_space = detail::kind_of(code) == detail::Kind::space;
+      if (!is_space) ++characters;
+      if (!is_space && !in_word) ++words;
+      in_word = !is_space;
+      if (in(0x3400, 0x9FFF) || in(0xF900, 0xFAFF) || in(0x20000, 0x3FFFF)) ++han;
+      if (in(0x3040, 0x30FF) || in(0xFF66, 0xFF9F)) ++kana;
+      if (in(0x0E00, 0x0EFF) || in(0x1000, 0x109F) || in(0x1780, 0x17FF)) ++southeast_asian;
+    }
+  }
+};
+
+bool is_no_break_space(char32_t code) { return code == 0xA0 || code == 0x2007 || code == 0x202F; }
+
+std::string character_name(const detail::Character& character) {
+  return fmt::format(
+      "{} (U+{:04X})",
+      is_no_break_space(character.code) ? "a no-break space" : detail::quote(character.bytes),
+      std::uint32_t{character.code});
+}
+
+}  // namespace
+
+std::vector<std::string> scoring_warnings(const std::vector<std::string>& lines) {
+  std::vector<std::string> warnings;
+  const auto lines_with = [&](const auto& sign) { return std::ranges::count_if(lines, sign); };
+  const auto count = lines_with([](const std::string& line) { return !line.empty(); });
+  const auto warn_of_marker = [&](std::string_view marker, const auto& is_marked) {
+    if (const auto marked = lines_with(is_marked); marked > 0) {
+      warnings.push_back(fmt::format(
+          "the subword marker {} is in {} of {} lines; join the pieces into words before scoring",
+          marker, marked, count));
+    }
+  };
+  warn_of_marker("@@", [](const std::string& line) { return holds_text(line + " ", "@@ "); });
+  for (const std::string marker : {"▁", "␣"}) {  // SentencePiece's, and that of `heed bpe encode`
+    warn_of_marker(marker,
+                   [&](const std::string& line) { return holds_text(" " + line, " " + marker); });
+  }
+
+  const auto divided = lines_with(
+      [](const std::string& line) { return holds_text(line, "\t") || holds_text(line, " ||| "); });
+  if (2 * divided > count || (count >= 3 && 10 * lines_with(has_csv_separator) >= 9 * count)) {
+    warnings.emplace_back(
+        "it looks like a table, and all its columns were scored as one sentence; give only the "
+        "column of translations, which `cut -f N` can take out");
+  }
+  return warnings;
+}
+
+std::optional<std::string> bleu_tokenizer_warning(const std::vector<std::string>& references,
+                                                  BleuTokenizer tokenizer) {
+  ScriptCounts counts;
+  for (const std::string& line : references) counts.add(line);
+  const Index unspaced = counts.han + counts.kana + counts.southeast_asian;
+  if (3 * unspaced <= counts.characters) return std::nullopt;
+
+  const bool is_chinese = 10 * counts.han > 9 * unspaced;
+  const bool is_asian = 2 * counts.southeast_asian > unspaced;
+  const bool is_segmented = counts.characters < (is_asian ? 8 : 3) * counts.words;
+  if (tokenizer == BleuTokenizer::character || (tokenizer == BleuTokenizer::zh && is_chinese) ||
+      (tokenizer == BleuTokenizer::none && is_segmented)) {
+    return std::nullopt;
+  }
+  return fmt::format(
+      "it looks like {}, where this tokenizer cannot find the words for BLEU; use {}{}",
+      is_chinese ? "Chinese"
+      : is_asian ? "a script without spaces"
+                 : "Japanese",
+      is_chinese ? "--tokenize zh" : "--tokenize char",
+      is_segmented ? ", or none if it is split into words already" : "");
+}
+
+std::optional<std::string> character_warning(const Tokenizer& tokenizer, const Ids& sentence) {
+  Ids byte_tokens = sentence;  // they spell the characters that have no token of their own
+  std::erase_if(byte_tokens, [](int id) { return id >= reserved_ids; });
+  const std::string unknown = tokenizer.decode(byte_tokens);
+  constexpr std::size_t most_named = 5;
+  std::vector<std::string> names;
+  for (std::string_view rest = unknown; !rest.empty() && names.size() <= most_named;) {
+    const std::string name = character_name(detail::take_character(rest));
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  if (names.size() > most_named) names.back() = "and others";
+  if (!names.empty()) {
+    return fmt::format(
+        "training never saw {}, so the result may be nonsense; write the text as the training "
+        "text was written",
+        fmt::join(names, ", "));
+  }
+
+  // A few stray ones in a corpus give it a token, but teach the model next to nothing.
+  const std::string text = tokenizer.decode(sentence);
+  for (std::string_view rest = text; !rest.empty();) {
+    const detail::Character character = detail::take_character(rest);
+    if (!is_no_break_space(character.code)) continue;
+    return fmt::format(
+        "the model does not read {} as a space, so the result may be nonsense; use plain spaces, "
+        "unless the training text had these in the same places",
+        character_name(character));
+  }
+  return std::nullopt;
+}
+
+}  // namespace heed::text
