@@ -2,6 +2,7 @@
 #include "cli/commands.hpp"
 #include "cli/explain_page.hpp"
 #include "cli/output.hpp"
+#include "cli/shared_flags.hpp"
 #include "viz/text.hpp"
 
 namespace heed::cli {
@@ -18,15 +19,16 @@ int explain_command(CommandLine& line) {
       {"MODEL", &folder, "A model folder, as made by `heed train` or `heed demo`"},
       {"SENTENCE", &sentences, "One or more, each in quotes"},
       {"--out", &out, "The page to write; its name ends in .html", {.required = true}},
-      {"--beam", &options.beam, "How many hypotheses to keep", {.least = 1, .most = max_page_beam}},
-      {"--alpha", &options.alpha, "Rank by log-probability / length^X", {.least = 0, .most = 10}},
+      {"--beam", &options.beam, "How many hypotheses to keep", {.least = 1, .most = 20}},
+      alpha_flag(&options.alpha),
+      max_length_flag(&options.max_length),
   };
   line.threads = true;
   line.examples = {
       "heed explain runs/reverse '3 1 4 1 5' --out page.html",
       "heed explain runs/en-de 'a dog runs .' 'two men are cooking .' --out page.html"};
   line.parse();
-  // A browser goes by the name, and a slip must not put a page in place of a model's own files.
+  // A browser goes by the name.
   if (out.extension() != ".html" && out.extension() != ".htm") {
     throw UsageError(
         fmt::format("--out must name a file that ends in .html, but is '{}'", out.string()));

@@ -1,4 +1,4 @@
-// Where a model's workings (seq2seq/explain.hpp) meet the page that shows them (viz/explorer/).
+// The page that `heed explain` and `heed demo` write.
 #pragma once
 
 #include <filesystem>
@@ -8,8 +8,6 @@
 #include "seq2seq/translator.hpp"
 
 namespace heed::cli {
-
-inline constexpr int max_page_beam = 20;
 
 /// Writes the page for the model in `folder`. One that would be too large to use is refused.
 void write_explain_page(const std::filesystem::path& folder,

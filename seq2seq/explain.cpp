@@ -31,11 +31,15 @@ Explanation explain(const Translator& translator, std::string_view sentence,
                 result.source.size(), max_explained_tokens);
   }
   result.merges = tokenizer.replay(result.sentence);
-  result.search = translator.search(
-      result.source,
-      {.beam = options.beam, .alpha = options.alpha, .n_best = options.beam, .record_tree = true});
-  result.greedy =
-      translator.search(result.source, {.beam = 1, .alpha = options.alpha}).hypotheses[0];
+  result.search = translator.search(result.source, {.beam = options.beam,
+                                                    .alpha = options.alpha,
+                                                    .n_best = options.beam,
+                                                    .record_tree = true,
+                                                    .max_length = options.max_length});
+  result.greedy = translator
+                      .search(result.source,
+                              {.beam = 1, .alpha = options.alpha, .max_length = options.max_length})
+                      .hypotheses[0];
   result.source.push_back(text::eos_id);
 
   const text::Hypothesis& winner = result.search.hypotheses[0];

@@ -26,10 +26,15 @@ struct Explanation {
   Tensor log_probs;      ///< [target_out.size(), vocabulary]: of the token after each of target_in
 };
 
-/// Translates as `translator` does with the beam and alpha of `options`, and keeps the workings:
+/// Translates as `translator` does with the beam, alpha and max_length of `options`, and keeps the
+/// workings:
 ///   explain(translator, "a dog runs .").trace["decoder.layers.0.cross_attention.weights"]
 /// A sentence that is empty, or longer than max_explained_tokens, is refused.
 Explanation explain(const Translator& translator, std::string_view sentence,
                     const TranslateOptions& options = {});
+
+/// What viz::Explorer needs to know of the model and its search, and of one sentence.
+std::string explorer_json(const nn::TransformerConfig& config, const TranslateOptions& options);
+std::string explorer_json(const Translator& translator, const Explanation& explanation);
 
 }  // namespace heed::seq2seq

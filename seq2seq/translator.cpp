@@ -51,6 +51,9 @@ void check_options(const TranslateOptions& options) {
   if (options.batch_size < 1) {
     throw Error("Translator: batch_size must be at least 1, but is {}", options.batch_size);
   }
+  if (options.max_length < 0) {
+    throw Error("Translator: max_length must be 0 or more, but is {}", options.max_length);
+  }
 }
 
 /// The sources that are not empty, longest first: neighbours need little padding, and the threads
@@ -112,7 +115,9 @@ std::vector<std::string> Translator::translate_batch(const std::vector<std::stri
 
 text::SearchOptions Translator::search_options(const text::Ids& source,
                                                const TranslateOptions& options) const {
-  const Index longest = positions_of(model_.transformer.config(), 2 * std::ssize(source) + 10);
+  const Index wanted =
+      options.max_length > 0 ? options.max_length : default_max_length(std::ssize(source));
+  const Index longest = positions_of(model_.transformer.config(), wanted);
   return {.beam = options.beam,
           .alpha = options.alpha,
           .n_best = options.n_best,
@@ -150,7 +155,7 @@ std::vector<text::SearchResult> Translator::search_batch(const std::vector<text:
     std::vector<int> max_lengths;
     for (const Index place : batch) {
       rows.push_back(sources[place]);
-      max_lengths.push_back(search_options(sources[place]).max_length);
+      max_lengths.push_back(search_options(sources[place], options).max_length);
     }
     std::vector<text::SearchResult> found =
         text::beam_search_batch(detail::next_tokens(model, detail::encode_sources(model, rows)),
@@ -175,7 +180,8 @@ std::vector<text::SearchResult> Translator::search_batch(const std::vector<text:
     if (bytes > budget) {
       base::require_memory(bytes,
                            fmt::format("a beam of {} on {} tokens", options.beam, longest.size()),
-                           "use a narrower beam, or split the sentence");
+                           options.max_length > 0 ? "use a narrower beam, or a lower maximum length"
+                                                  : "use a narrower beam, or split the sentence");
     }
     if (bytes > budget || options.batch_size == 1) {
       search_together({*next++});

@@ -18,7 +18,11 @@ struct TranslateOptions {
   int n_best = 1;            ///< how many hypotheses search() returns, at most
   bool record_tree = false;  ///< whether search() also returns what it weighed at each step
   int batch_size = 32;       ///< the most sentences decoded together; it changes no result
+  int max_length = 0;  ///< the most tokens in an output, <eos> counted; 0 for default_max_length
 };
+
+/// A model that repeats itself never writes <eos>, so its output is cut off at this many tokens.
+constexpr Index default_max_length(Index source_tokens) { return 2 * source_tokens + 10; }
 
 /// Nothing here changes the model, so threads can share a Translator.
 ///
@@ -58,7 +62,7 @@ class Translator {
   /// The model's log-probabilities for the token after any prefix, with nothing banned. It keeps no
   /// cache, so prefixes may come in any order, and it may outlive the Translator.
   text::NextToken next_token(const text::Ids& source) const;
-  /// Allows 2 × source tokens + 10, and bans <pad>, <bos> and a first <eos>.
+  /// Sets the maximum length, and bans <pad>, <bos> and a first <eos>.
   text::SearchOptions search_options(const text::Ids& source,
                                      const TranslateOptions& options = {}) const;
 

@@ -3,6 +3,7 @@
 
 #include "viz/charts.hpp"
 #include "viz/diagram.hpp"
+#include "viz/explorer.hpp"
 #include "viz/figure.hpp"
 #include "viz/graph.hpp"
 #include "viz/heat_map.hpp"

@@ -1,4 +1,4 @@
-// The page that `heed explain` writes. Its sources are in viz/explorer/.
+// How the explorer's data gets into its page, whose sources are in viz/explorer/.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// What cli/explain_page.cpp puts in the page. Tokens are ids, spelt out in `vocabulary`.
+// What viz/explorer.cpp and seq2seq/explorer_json.cpp put in the page.
+// Tokens are ids, spelt out in `vocabulary`.
 
 interface PageData {
   name: string;

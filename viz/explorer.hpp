@@ -1,0 +1,33 @@
+// The page that `heed explain` writes. Its sources are in viz/explorer/, where data.d.ts describes
+// its data. What every model has, parameters and a trace, arrives as tensors. What depends on the
+// kind of model arrives as JSON, which seq2seq::explorer_json makes for a translator.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "autograd/variable.hpp"
+
+namespace heed::viz {
+
+class Explorer {
+ public:
+  /// `name` is the page's heading. Only the names and shapes of the parameters are shown.
+  Explorer(std::string_view name, const NamedVariables& parameters, std::string_view model_json);
+
+  /// Adds a sentence, with the trace of its forward pass in a batch of one. It is refused if the
+  /// page would become too large to use.
+  void add(const NamedVariables& trace, std::string_view sentence_json);
+
+  /// The whole page, as HTML. `curves` is an SVG image of the training run, if there is one.
+  std::string page(std::string_view curves = {}) const;
+
+ private:
+  std::string model_;  // these hold JSON
+  std::vector<std::string> sentences_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace heed::viz
