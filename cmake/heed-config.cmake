@@ -2,6 +2,9 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 find_dependency(fmt)
+find_dependency(ZLIB)
+find_dependency(EXPAT)
+find_dependency(Iconv)
 find_dependency(PkgConfig)
 
 pkg_check_modules(utf8proc QUIET IMPORTED_TARGET libutf8proc)

@@ -246,27 +246,30 @@ Corpus pairs_of(const Table& table, const std::string& origin, const CorpusOptio
 
 Corpus detail::parse_pairs(std::string_view bytes, const std::string& name,
                            const CorpusOptions& options) {
-  return pairs_of(parse_table(split_lines(bytes, name, Treatment::decoded), name), name, options);
+  return pairs_of(
+      parse_table(split_lines(bytes, name, Treatment::decoded, options.encoding).lines, name), name,
+      options);
 }
 
 Corpus detail::parse_aligned(std::string_view source, const std::string& source_name,
                              std::string_view target, const std::string& target_name,
                              const CorpusOptions& options) {
-  Lines sources = split_lines(source, source_name, Treatment::cleaned);
-  Lines targets = split_lines(target, target_name, Treatment::cleaned);
+  Lines sources = split_lines(source, source_name, Treatment::cleaned, options.encoding).lines;
+  Lines targets = split_lines(target, target_name, Treatment::cleaned, options.encoding).lines;
   return align(std::move(sources), source_name, std::move(targets), target_name, options);
 }
 
 Corpus read_pairs(const std::filesystem::path& file, const CorpusOptions& options) {
   const std::string name = file.string();
-  const Table table = detail::parse_table(detail::split_file(file, Treatment::decoded), name);
+  const Table table = detail::parse_table(
+      detail::split_file(file, Treatment::decoded, options.encoding).lines, name);
   return pairs_of(table, name, options);
 }
 
 Corpus read_aligned(const std::filesystem::path& source, const std::filesystem::path& target,
                     const CorpusOptions& options) {
-  Lines sources = read_lines(source);
-  Lines targets = read_lines(target);
+  Lines sources = read_lines(source, {.encoding = options.encoding});
+  Lines targets = read_lines(target, {.encoding = options.encoding});
   return align(std::move(sources), source.string(), std::move(targets), target.string(), options);
 }
 

@@ -38,6 +38,8 @@ struct CorpusOptions {
   /// Keep pairs with an empty side, as a command must that gives one result for each line. Without
   /// this they are skipped, and a corpus with no pair left is an Error.
   bool keep_empty = false;
+  /// The encoding of files that are not UTF-8 or UTF-16, as iconv names it: "GB18030", say.
+  std::string encoding = {};
 };
 
 /// Two files in which line n of one translates line n of the other.

@@ -2,9 +2,7 @@
 
 #include <utility>
 
-#include <poll.h>
-#include <unistd.h>
-
+#include "base/input.hpp"
 #include "text/detail/encoding.hpp"
 #include "text/detail/line_splitter.hpp"
 #include "text/detail/unicode.hpp"
@@ -35,15 +33,22 @@ std::string one_line(std::string_view bytes) {
 }
 
 std::vector<std::string> read_lines(const std::filesystem::path& file, const LineOptions& options) {
-  return detail::split_file(file, treatment_for(options));
+  return detail::split_file(file, treatment_for(options), options.encoding).lines;
 }
 
 LineReader::LineReader(const LineOptions& options)
-    : LineReader(STDIN_FILENO, "standard input", options) {}
+    : LineReader(base::standard_input, "standard input", options) {}
 
 LineReader::LineReader(int descriptor, std::string name, const LineOptions& options)
     : descriptor_(descriptor),
-      splitter_(std::make_unique<detail::LineSplitter>(std::move(name), treatment_for(options))) {}
+      splitter_(std::make_unique<detail::LineSplitter>(std::move(name), treatment_for(options),
+                                                       options.encoding)) {}
+
+LineReader::LineReader(const std::filesystem::path& file, const LineOptions& options)
+    : LineReader(-1, file.string(), options) {
+  file_ = std::make_unique<base::InputFile>(file);
+  descriptor_ = file_->descriptor();
+}
 
 LineReader::~LineReader() = default;
 
@@ -53,8 +58,7 @@ std::optional<Line> LineReader::next() {
 }
 
 bool LineReader::ready() {
-  pollfd input = {.fd = descriptor_, .events = POLLIN, .revents = 0};
-  while (!splitter_->ready() && poll(&input, 1, 0) > 0) splitter_->read_from(descriptor_);
+  while (!splitter_->ready() && base::can_read(descriptor_)) splitter_->read_from(descriptor_);
   return splitter_->ready();
 }
 

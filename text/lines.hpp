@@ -1,4 +1,5 @@
-// Lines of text from people's files: UTF-8 or UTF-16, ended by LF, CRLF or CR.
+// Lines of text from people's files: in any encoding, ended by LF, CRLF or CR, and perhaps packed
+// with gzip. A <seg> file of WMT or IWSLT gives its sentences. docs/text-files.md has the rules.
 #pragma once
 
 #include <cstddef>
@@ -10,6 +11,10 @@
 #include <vector>
 
 #include "tensor/tensor.hpp"
+
+namespace heed::base {
+class InputFile;
+}
 
 namespace heed::text {
 
@@ -30,6 +35,8 @@ std::string one_line(std::string_view bytes);
 struct LineOptions {
   /// Change nothing: the input is UTF-8, only LF ends a line, and lines are not cleaned.
   bool raw = false;
+  /// The encoding of an input that is not UTF-8 or UTF-16, as iconv names it: "GB18030", say.
+  std::string encoding = {};
 };
 
 /// Every line of a file, cleaned, the empty ones too. The first bad line is an Error.
@@ -37,10 +44,11 @@ std::vector<std::string> read_lines(const std::filesystem::path& file,
                                     const LineOptions& options = {});
 
 struct Line {
-  Index number = 0;  ///< from 1
+  Index number = 0;  ///< its place in the input, from 1
   std::string text;  ///< empty if the line was refused
   /// Empty, or why it was refused: "standard input, line 3: …", with the remedy.
   std::string problem;
+  bool composed = false;  ///< whether composing its accents (NFC) changed it
 };
 
 /// Reads lines as they arrive, in bounded memory. A bad line is reported, and reading goes on.
@@ -50,18 +58,21 @@ class LineReader {
   explicit LineReader(const LineOptions& options = {});
   /// Reads an open file descriptor, and leaves it open. `name` is for messages.
   LineReader(int descriptor, std::string name, const LineOptions& options = {});
+  /// Reads a file.
+  LineReader(const std::filesystem::path& file, const LineOptions& options);
   LineReader(const LineReader&) = delete;
   LineReader& operator=(const LineReader&) = delete;
   ~LineReader();
 
   /// Waits for the next line; nothing at the end of the input. An input that is not text at all,
-  /// such as a compressed file, is an Error.
+  /// such as a zip archive, is an Error.
   std::optional<Line> next();
 
   /// Whether next() would return without waiting.
   bool ready();
 
  private:
+  std::unique_ptr<base::InputFile> file_;  // if it opened the input itself
   int descriptor_;
   std::unique_ptr<detail::LineSplitter> splitter_;
 };

@@ -16,7 +16,7 @@ namespace {
 using Strings = std::vector<std::string>;
 
 Strings lines_of(std::string_view bytes, Treatment treatment = Treatment::cleaned) {
-  return text::detail::split_lines(bytes, "a.txt", treatment);
+  return text::detail::split_lines(bytes, "a.txt", treatment).lines;
 }
 
 std::string utf16(std::u16string_view text, bool big_endian = false) {
@@ -102,7 +102,7 @@ TEST_CASE("bad text is refused with the file, the line and a remedy") {
   CHECK_ERROR(lines_of(utf16(u"\uFEFFa\nb") + "c"), "line 2: this is not valid UTF-16");
   CHECK_ERROR(lines_of(utf16(u"\uFEFFa\n\xD83D\n")), "line 2: this is not valid UTF-16");
   CHECK_ERROR(lines_of("some text\n\0\0\1\2"s), "line 2: it holds a NUL byte, as binary files do");
-  CHECK_ERROR(lines_of("\x1F\x8B\x08"), "a.txt is compressed with gzip; unpack it with gunzip");
+  CHECK_ERROR(lines_of("\x1F\x8B\x08"), "a.txt is a truncated gzip file");
   CHECK_ERROR(lines_of("PK\x03\x04"), "save the sheet as CSV");
   CHECK_ERROR(lines_of("BZh91AY&SY"), "bzip2");
   CHECK_ERROR(lines_of("\xFF\xFE\0\0a\0\0\0"s), "UTF-32");

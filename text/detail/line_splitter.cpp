@@ -1,17 +1,11 @@
 #include "text/detail/line_splitter.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
-#include <cstdio>
-#include <memory>
 #include <new>
-#include <system_error>
 #include <utility>
 
-#include <poll.h>
-#include <unistd.h>
-
+#include "base/input.hpp"
+#include "text/detail/formats.hpp"
 #include "text/detail/unicode.hpp"
 
 namespace heed::text::detail {
@@ -19,13 +13,6 @@ namespace {
 
 constexpr std::size_t piece_bytes = 1 << 16;
 constexpr auto npos = std::string_view::npos;
-
-[[noreturn]] void fail_to_read(std::string_view name) {
-  const int cause = errno;
-  const bool wrong_path = cause == ENOENT || cause == EISDIR || cause == ENOTDIR;
-  throw Error("cannot read {}: {}{}", name, std::generic_category().message(cause),
-              wrong_path ? "; give the path of a text file" : "");
-}
 
 /// Old Macs end lines with CR alone. In any other file a lone CR is a stray inside a sentence, and
 /// cutting there would put every later line beside the wrong translation.
@@ -40,64 +27,99 @@ bool mostly_lone_cr(std::string_view text) {
   return lead > 0;
 }
 
-void collect(LineSplitter& splitter, std::vector<std::string>& lines) {
+void collect(LineSplitter& splitter, Text& text) {
   while (std::optional<Line> line = splitter.take()) {
     if (!line->problem.empty()) throw Error(line->problem);
-    lines.push_back(std::move(line->text));
+    if (!text.numbers.empty() || line->number != std::ssize(text.lines) + 1) {
+      while (text.numbers.size() < text.lines.size()) {
+        text.numbers.push_back(std::ssize(text.numbers) + 1);
+      }
+      text.numbers.push_back(line->number);
+    }
+    text.lines.push_back(std::move(line->text));
   }
+  if (splitter.finished()) text.documents = splitter.documents();
 }
 
 }  // namespace
 
-LineSplitter::LineSplitter(std::string name, Treatment treatment)
-    : name_(std::move(name)), treatment_(treatment) {
-  if (treatment == Treatment::raw) cr_ends_lines_ = false;
+LineSplitter::LineSplitter(std::string name, Treatment treatment, const std::string& encoding)
+    : name_(std::move(name)),
+      treatment_(treatment),
+      decoder_(encoding, treatment != Treatment::raw) {
+  if (treatment == Treatment::raw) {
+    cr_ends_lines_ = false;
+    is_markup_ = false;
+  }
 }
 
 void LineSplitter::feed(std::string_view bytes) {
-  undecoded_ += bytes;
-  // Someone typing a line must not have to type more before it is answered.
-  if (encoding_ || undecoded_.size() >= 512 || bytes.find_first_of("\r\n") != npos) decode();
+  if (gzip_) return gzip_->feed(bytes);
+  if (!decoding_ && (undecoded_ + std::string(bytes.substr(0, 2))).starts_with(gzip_signature)) {
+    gzip_.emplace(name_);
+    gzip_->feed(std::exchange(undecoded_, {}));
+    return gzip_->feed(bytes);
+  }
+  accept(bytes);
 }
 
 void LineSplitter::finish() {
+  while (unpack_piece()) {
+  }
+  if (gzip_) gzip_->finish();
   decode();
   if (!undecoded_.empty()) split("\xFF");  // UTF-16 that stops inside a character
   // Neither the mark that opens an empty file nor the Ctrl-Z that closes a DOS file is a line.
   const bool only_a_mark = line_ == byte_order_mark || line_ == "\x1A";
-  if (!line_.empty() && (treatment_ == Treatment::raw || !only_a_mark)) end_line();
+  if (!line_.empty() && (treatment_ == Treatment::raw || !only_a_mark)) end_line("");
+  if (segments_) segments_->finish();
   finished_ = true;
 }
 
 void LineSplitter::read_from(int descriptor) {
-  std::array<char, piece_bytes> buffer;
-  ssize_t count = 0;
-  while ((count = read(descriptor, buffer.data(), buffer.size())) < 0) {
-    if (errno == EAGAIN) {  // someone else made this input non-blocking
-      pollfd input = {.fd = descriptor, .events = POLLIN, .revents = 0};
-      poll(&input, 1, -1);
-    } else if (errno != EINTR) {
-      fail_to_read(name_);
-    }
+  const std::string bytes = base::read_some(descriptor, piece_bytes, name_);
+  if (bytes.empty()) return finish();
+  feed(bytes);
+}
+
+/// A piece of gzip can hold a great many lines, so it is unpacked only as they are asked for.
+bool LineSplitter::ready() {
+  while (lines_.empty() && unpack_piece()) {
   }
-  if (count == 0) return finish();
-  feed({buffer.data(), static_cast<std::size_t>(count)});
+  return !lines_.empty() || finished_;
 }
 
 std::optional<Line> LineSplitter::take() {
-  if (lines_.empty()) return std::nullopt;
+  if (!ready() || lines_.empty()) return std::nullopt;
   Line line = std::move(lines_.front());
   lines_.pop_front();
   return line;
 }
 
+std::vector<std::string> LineSplitter::documents() const {
+  return segments_ ? segments_->documents() : std::vector<std::string>();
+}
+
+bool LineSplitter::unpack_piece() {
+  if (!gzip_) return false;
+  const std::string bytes = gzip_->take(piece_bytes);
+  accept(bytes);
+  return !bytes.empty();
+}
+
+void LineSplitter::accept(std::string_view bytes) {
+  undecoded_ += bytes;
+  // Someone typing a line must not have to type more before it is answered.
+  if (decoding_ || undecoded_.size() >= 512 || bytes.find_first_of("\r\n") != npos) decode();
+}
+
 void LineSplitter::decode() {
-  if (!encoding_) {
-    const Encoding detected = detect_encoding(undecoded_, name_);
-    encoding_ = treatment_ == Treatment::raw ? Encoding::utf8 : detected;
+  if (!decoding_) {
+    refuse_binary_formats(undecoded_, gzip_ ? "what " + name_ + " unpacks to" : name_);
+    decoder_.start(undecoded_, name_);
+    decoding_ = true;
   }
-  split(encoding_ == Encoding::utf8 ? std::exchange(undecoded_, {})
-                                    : take_utf16(undecoded_, *encoding_));
+  split(decoder_.take(undecoded_));
 }
 
 void LineSplitter::split(std::string_view text) {
@@ -107,9 +129,9 @@ void LineSplitter::split(std::string_view text) {
     const std::size_t end = cr_ends_lines_ == true ? text.find_first_of("\r\n") : text.find('\n');
     extend_line(text.substr(0, end));
     if (end == npos) return;
-    end_line();
     after_cr_ = text[end] == '\r';
     text.remove_prefix(end + 1);
+    end_line(text);
   }
 }
 
@@ -118,7 +140,14 @@ void LineSplitter::extend_line(std::string_view piece) {
   if (discarding_) return;
   line_ += piece;
   if (line_.size() <= max_line_bytes) return;
-  refuse_line(line_.find('\0') != npos
+  if (!is_markup_) {  // programs write whole JSON and XML files on one line
+    refuse_text_formats({&line_, 1}, name_);
+    recognise(line_);
+  }
+  if (is_markup_ == true && treatment_ == Treatment::decoded) return;
+  if (segments_ && count_ == 0) segments_->scan(line_.substr(0, piece_bytes), 1);  // to name HTML
+  refuse_line(++count_,
+              line_.find('\0') != npos
                   ? content_problem(line_)
                   : fmt::format("it is longer than the limit of {} bytes; put each sentence on a "
                                 "line of its own",
@@ -127,52 +156,74 @@ void LineSplitter::extend_line(std::string_view piece) {
   discarding_ = true;
 }
 
-void LineSplitter::end_line() {
+void LineSplitter::end_line(std::string_view following) {
   if (std::exchange(discarding_, false)) return;
   std::string text = std::exchange(line_, {});
-  std::string problem = treatment_ == Treatment::raw ? "" : content_problem(text);
-  if (problem.empty()) problem = encoding_problem(text, *encoding_);
-  if (!problem.empty()) return refuse_line(problem);
+  ++count_;
+  const bool is_binary = treatment_ != Treatment::raw && text.find('\0') != npos;
+  const std::string problem =
+      is_binary ? content_problem(text) : decoder_.decode_line(text, following);
+  if (!problem.empty()) return refuse_line(count_, problem);
 
   if (treatment_ != Treatment::raw) {
     while (text.ends_with('\r')) text.pop_back();
     std::replace(text.begin(), text.end(), '\r', ' ');
     if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   }
-  if (treatment_ == Treatment::cleaned) text = compose(trim(text));
-  lines_.push_back({.number = ++count_, .text = std::move(text)});
+  if (!is_markup_ && !trim(text).empty()) recognise(text);
+  if (!segments_) return add_line({.number = count_, .text = std::move(text)});
+  for (Line& sentence : segments_->scan(text, count_)) add_line(std::move(sentence));
 }
 
-void LineSplitter::refuse_line(std::string_view problem) {
-  ++count_;
+void LineSplitter::recognise(std::string_view first_line) {
+  is_markup_ = starts_markup(first_line);
+  if (!*is_markup_ || treatment_ != Treatment::cleaned) return;
+  segments_.emplace(name_);
+  std::erase_if(lines_, [](const Line& blank) { return blank.problem.empty(); });
+}
+
+void LineSplitter::add_line(Line line) {
+  if (treatment_ != Treatment::raw) {
+    const std::string problem = content_problem(line.text);
+    if (!problem.empty()) return refuse_line(line.number, problem);
+  }
+  if (treatment_ == Treatment::cleaned) {
+    std::string clean = compose(trim(line.text));
+    line.composed = clean != trim(line.text);
+    line.text = std::move(clean);
+  }
+  lines_.push_back(std::move(line));
+}
+
+void LineSplitter::refuse_line(Index number, std::string_view problem) {
   lines_.push_back(
-      {.number = count_, .problem = fmt::format("{}, line {}: {}", name_, count_, problem)});
+      {.number = number, .problem = fmt::format("{}, line {}: {}", name_, number, problem)});
 }
 
-std::vector<std::string> split_lines(std::string_view bytes, const std::string& name,
-                                     Treatment treatment) {
-  LineSplitter splitter(name, treatment);
+Text split_lines(std::string_view bytes, const std::string& name, Treatment treatment,
+                 const std::string& encoding) {
+  LineSplitter splitter(name, treatment, encoding);
+  Text text = {.name = name};
   for (std::size_t start = 0; start < bytes.size(); start += piece_bytes) {
     splitter.feed(bytes.substr(start, piece_bytes));
+    collect(splitter, text);
   }
   splitter.finish();
-  std::vector<std::string> lines;
-  collect(splitter, lines);
-  return lines;
+  collect(splitter, text);
+  return text;
 }
 
 /// Reads piece by piece, so that a huge file of the wrong kind is refused at once.
-std::vector<std::string> split_file(const std::filesystem::path& file, Treatment treatment) try {
-  const auto close = [](std::FILE* open) { std::fclose(open); };
-  const std::unique_ptr<std::FILE, decltype(close)> input(std::fopen(file.c_str(), "rb"));
-  if (!input) fail_to_read(file.string());
-  LineSplitter splitter(file.string(), treatment);
-  std::vector<std::string> lines;
+Text split_file(const std::filesystem::path& file, Treatment treatment,
+                const std::string& encoding) try {
+  const base::InputFile input(file);
+  LineSplitter splitter(file.string(), treatment, encoding);
+  Text text = {.name = file.string()};
   while (!splitter.finished()) {
-    splitter.read_from(fileno(input.get()));
-    collect(splitter, lines);
+    splitter.read_from(input.descriptor());
+    collect(splitter, text);
   }
-  return lines;
+  return text;
 } catch (const std::bad_alloc&) {
   throw Error("{} does not fit in memory; use a part of it", file.string());
 }

@@ -84,8 +84,10 @@ std::string compose(std::string_view text) {
     return std::string(text);
   }
   utf8proc_uint8_t* composed = nullptr;
+  // Without STABLE, utf8proc also composes the characters that NFC must leave apart.
+  const auto nfc = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
   const utf8proc_ssize_t size =
-      utf8proc_map(unsigned_bytes(text), std::ssize(text), &composed, UTF8PROC_COMPOSE);
+      utf8proc_map(unsigned_bytes(text), std::ssize(text), &composed, nfc);
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(composed, std::free);
   if (size < 0) throw Error("cannot compose accents: {}", utf8proc_errmsg(size));
   return {composed, composed + size};
