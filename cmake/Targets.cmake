@@ -57,7 +57,5 @@ function(heed_add_library name)
   list(TRANSFORM ARG_USES PREPEND heed_)
   target_link_libraries(heed_${name} PUBLIC ${ARG_USES})
   target_link_libraries(heed INTERFACE heed_${name})
-  if(NOT name STREQUAL tensor)  # which has compiler options of its own
-    heed_precompile(library heed_${name})
-  endif()
+  heed_precompile(library heed_${name})
 endfunction()

@@ -1,19 +1,31 @@
 # shellcheck shell=bash
 # What ./run and its scripts share. They source it from the project's root.
 
-jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
+# The processors that may be used. In a container with a CPU quota, nproc counts the whole machine's.
+processors() {
+  local count quota='' period=''
+  count=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
+  [[ ! -r /sys/fs/cgroup/cpu.max ]] || read -r quota period </sys/fs/cgroup/cpu.max
+  if [[ $quota =~ ^[0-9]+$ ]] && ((quota < count * period)); then
+    count=$(((quota + period - 1) / period))
+  fi
+  echo "$count"
+}
+
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(processors)}
 
 say() { echo "./run: $*" >&2; }
 
 has() { command -v "$1" >/dev/null; }
 
 # need PACKAGE[:PROGRAM]...: installs those of these Debian packages that are missing. One whose
-# PROGRAM is on the PATH counts as there. Without apt it does nothing.
+# PROGRAM is on the PATH counts as there. For another architecture, write PACKAGE:ARCHITECTURE:.
+# Without apt it does nothing.
 need() {
   has apt-get || return 0
   local entry missing=() as_root=(env)
   for entry in "$@"; do
-    if [[ $entry == *:* ]] && has "${entry#*:}"; then continue; fi
+    if [[ $entry == *:* ]] && has "${entry##*:}"; then continue; fi
     if [[ $(dpkg-query -W -f '${Status}' "${entry%:*}" 2>/dev/null) != *"ok installed"* ]]; then
       missing+=("${entry%:*}")
     fi
@@ -44,7 +56,8 @@ configure() {
   if has ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   read -ra more <<<"${HEED_CMAKE_OPTIONS:-}"
   cmake "${options[@]}" "$@" ${more[@]+"${more[@]}"} >&2 && return
-  say "heed needs a C++20 compiler, CMake 3.22 or later, and seven libraries. To install them:
+  say "heed needs GCC 11 or Clang 16 or later, CMake 3.22 or later, and seven libraries.
+To install them:
   brew install cmake ninja pkgconf fmt doctest cli11 nlohmann-json utf8proc zlib expat
 or
   conda install -c conda-forge cxx-compiler cmake ninja pkg-config fmt doctest cli11 \\

@@ -1,18 +1,28 @@
-heed_add_library(tensor USES base EXCLUDE "/kernels/portable/")
+heed_add_library(tensor USES base EXCLUDE "/tensor/kernels/")
 target_link_libraries(heed_tensor PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
-# Only this folder holds vector instructions, so only it is compiled for a chosen processor.
-if(HEED_MARCH)
-  target_compile_options(heed_tensor PRIVATE -march=${HEED_MARCH})
-endif()
-# sqrt need not set errno, so that it can be a vector instruction. No result changes.
-target_compile_options(heed_tensor PRIVATE -fno-math-errno)
+# heed_add_kernels(TARGET SOURCE...): a part of heed_tensor with compiler options of its own. Only
+# the kernels hold vector instructions, so only they are compiled for a chosen processor.
+function(heed_add_kernels target)
+  add_library(${target} OBJECT ${ARGN})
+  heed_configure(${target})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_link_libraries(${target} PRIVATE heed_base)
+  target_sources(heed_tensor PRIVATE $<TARGET_OBJECTS:${target}>)
+  if(HEED_MARCH)
+    target_compile_options(${target} PRIVATE -march=${HEED_MARCH})
+  endif()
+  # sqrt need not set errno, so that it can be a vector instruction. No result changes.
+  target_compile_options(${target} PRIVATE -fno-math-errno)
+  # They stay optimised in a debug build: one steps through a model, not through its matmul.
+  if(NOT HEED_SANITIZE)
+    target_compile_options(${target} PRIVATE -O3)
+  endif()
+endfunction()
 
-# The kernels stay optimised in a debug build: one steps through a model, not through its matmul.
-file(GLOB_RECURSE kernels CONFIGURE_DEPENDS kernels/*.cpp)
-if(NOT HEED_SANITIZE)
-  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -O3)
-endif()
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cpp)
+heed_add_kernels(heed_kernels ${kernels})
+heed_precompile(kernels heed_kernels)
 
 if(HEED_DISPATCHES)
   include(kernels/portable/Levels.cmake)

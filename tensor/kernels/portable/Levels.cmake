@@ -2,14 +2,9 @@
 set(level_source ${CMAKE_CURRENT_LIST_DIR}/level.cpp)
 
 function(heed_add_level name instructions vector_bytes has_fma)
-  add_library(heed_kernels_${name} OBJECT ${level_source})
-  heed_configure(heed_kernels_${name})
-  set_target_properties(heed_kernels_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
-  target_link_libraries(heed_kernels_${name} PRIVATE heed_base)
-  target_compile_options(heed_kernels_${name} PRIVATE -march=${HEED_MARCH} -fno-math-errno)
+  heed_add_kernels(heed_kernels_${name} ${level_source})
   target_compile_definitions(heed_kernels_${name} PRIVATE HEED_LEVEL=${name}
     HEED_TARGET="${instructions}" HEED_VECTOR_BYTES=${vector_bytes} HEED_HAS_FMA=${has_fma})
-  target_sources(heed_tensor PRIVATE $<TARGET_OBJECTS:heed_kernels_${name}>)
 endfunction()
 
 heed_add_level(baseline "sse4.2" 16 0)
@@ -23,5 +18,5 @@ list(FILTER included EXCLUDE REGEX "/runs\\.cpp")
 list(TRANSFORM included REPLACE "^#include \"([^\"]+)\".*" "${PROJECT_SOURCE_DIR}/\\1")
 set_source_files_properties(${included} PROPERTIES HEADER_FILE_ONLY ON)
 
-target_sources(heed_tensor PRIVATE ${CMAKE_CURRENT_LIST_DIR}/dispatch.cpp)
-set_source_files_properties(kernels/level.cpp PROPERTIES COMPILE_DEFINITIONS HEED_DISPATCHES)
+target_sources(heed_kernels PRIVATE ${CMAKE_CURRENT_LIST_DIR}/dispatch.cpp)
+target_compile_definitions(heed_kernels PRIVATE HEED_DISPATCHES)
