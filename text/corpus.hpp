@@ -34,6 +34,7 @@ struct Corpus {
 struct CorpusOptions {
   /// For read_pairs, the source's and the target's column: "2,1" by number, from 1, or "en,de" by
   /// the names in a header row, which is passed over with the rows above it. Empty means "1,2".
+  /// In JSON Lines the names are keys, and in TMX they are languages.
   std::string columns = {};
   /// Keep pairs with an empty side, as a command must that gives one result for each line. Without
   /// this they are skipped, and a corpus with no pair left is an Error.
@@ -42,11 +43,12 @@ struct CorpusOptions {
   std::string encoding = {};
 };
 
-/// Two files in which line n of one translates line n of the other.
+/// Two files in which line n of one translates line n of the other, or <seg> n does.
 Corpus read_aligned(const std::filesystem::path& source, const std::filesystem::path& target,
                     const CorpusOptions& options = {});
 
-/// One table, separated by tabs, commas or semicolons, with or without quotes.
+/// One file with both languages: a table separated by tabs, commas, semicolons or |||, with or
+/// without quotes; JSON Lines; TMX; or WMT's XML.
 Corpus read_pairs(const std::filesystem::path& file, const CorpusOptions& options = {});
 
 struct Split {

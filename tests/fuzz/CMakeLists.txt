@@ -11,3 +11,6 @@ heed_add_fuzzer(safetensors tensor)
 heed_add_fuzzer(tokenizer text)
 heed_add_fuzzer(corpus text)
 heed_add_fuzzer(config nn ${PROJECT_SOURCE_DIR}/seq2seq/detail/config.cpp)
+
+find_package(ZLIB REQUIRED)
+target_link_libraries(fuzz_corpus PRIVATE ZLIB::ZLIB)

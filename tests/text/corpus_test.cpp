@@ -4,37 +4,22 @@
 #include <set>
 
 #include "tests/support.hpp"
+#include "tests/text/corpus_support.hpp"
 #include "text/detail/corpus_parser.hpp"
 
 using namespace heed;
 using namespace heed::text;
+using testing::aligned;
+using testing::corpus_file;
+using testing::summary;
+using testing::table;
 
 namespace {
 
 using Strings = std::vector<std::string>;
 
-/// Each pair as "source|target", and then each skipped line as "line: reason".
-Strings summary(const Corpus& corpus) {
-  Strings all;
-  all.reserve(corpus.pairs.size() + corpus.skipped.size());
-  for (const SentencePair& pair : corpus.pairs) all.push_back(pair.source + "|" + pair.target);
-  for (const auto& [line, reason] : corpus.skipped)
-    all.push_back(fmt::format("{}: {}", line, reason));
-  return all;
-}
-
 Corpus parsed(std::string_view bytes, const std::string& columns = "") {
   return text::detail::parse_pairs(bytes, "p.csv", {.columns = columns});
-}
-
-/// The summary in one string, which a failed check can show.
-std::string table(std::string_view bytes, const std::string& columns = "") {
-  return fmt::format("{}", fmt::join(summary(parsed(bytes, columns)), " / "));
-}
-
-Strings aligned(std::string_view source, std::string_view target,
-                const CorpusOptions& options = {}) {
-  return summary(text::detail::parse_aligned(source, "a.en", target, "a.de", options));
 }
 
 /// A cell as spreadsheets write it.
@@ -166,6 +151,69 @@ TEST_CASE("a row that cannot be trusted is skipped with its reason, and takes no
               "p.csv, line 2 has a quote");
 }
 
+TEST_CASE("a row with a stray tab is skipped, as a row with a stray comma is") {
+  const std::string stray = "more columns than other rows, as if a sentence held a tab";
+  CHECK(summary(read_pairs(corpus_file("stray-tab.tsv"))) ==
+        Strings{"Guten Morgen.|Good morning.", "Danke.|Thanks.", "Bis bald.|See you.", "Ja.|Yes.",
+                "2: " + stray});
+  CHECK(table("a\tx\nb\ty\nc\tz\nd\tthe\tend\n") == "a|x / b|y / c|z / 4: " + stray);
+  CHECK(table("a\tx\nder \tHund\tdog\n") == "a|x / 2: " + stray);
+  CHECK(table("en\tde\na\tx\nb\ty\nc\tz\n\td\tw\n", "en,de") == "a|x / b|y / c|z / 5: " + stray);
+  CHECK(table("a\tx\tCC\nb\ty\tCC\nc\tz\tCC\nd\te\tw\tCC\n") == "a|x / b|y / c|z / 4: " + stray);
+  CHECK(table("a\tx\t\nb\ty\t\nc\tz\t\nd\te\tw\t\n") == "a|x / b|y / c|z / 4: " + stray);
+  CHECK(table("a\tx\nb\ty\nc\tz\nd\tw\t\t\n") == "a|x / b|y / c|z / d|w");
+}
+
+TEST_CASE("a column of ids or labels is refused, with the columns to give") {
+  CHECK_ERROR(read_pairs(corpus_file("numbered.tsv")), "give --columns 2,4");
+  CHECK_ERROR(read_pairs(corpus_file("indexed.csv")), "give --columns en,de");
+  const Strings right = summary(read_pairs(corpus_file("numbered.tsv"), {.columns = "2,4"}));
+  CHECK(right.at(4) == "The bridge is old.|Die Brücke ist alt.");
+  CHECK(summary(read_pairs(corpus_file("indexed.csv"), {.columns = "en,de"})) == right);
+
+  const auto rows = [](const Strings& firsts) {
+    std::string bytes;
+    for (std::size_t i = 0; i < firsts.size(); ++i) {
+      bytes += fmt::format("{0}\tGo {1}.\tGeh {1}.\n", firsts[i], static_cast<char>('a' + i));
+    }
+    return bytes;
+  };
+  for (const Strings& ids : {Strings{"7"}, Strings{"1.06", "0.98"}, Strings{"doc1-s1", "doc1-s2"},
+                             Strings{"2020-01-02 10:00", "2020-01-03 11:00"},
+                             Strings{"https://example.org/a", "https://example.org/b"}}) {
+    CHECK_ERROR(table(rows(ids)), "column 1 of p.csv holds numbers or ids");
+    CHECK_ERROR(table(rows(ids)), "give --columns 2,3");
+  }
+  CHECK_ERROR(table(rows({"train", "train", "test", "train"})), "holds labels");
+  CHECK_ERROR(table("split\tEnglish\tSwiss German\n" + rows({"dev", "dev", "dev"})),
+              "give --columns \"English,Swiss German\"");
+  CHECK_ERROR(table("Go.\t0.9\tGeh.\nRun.\t0.8\tLauf.\n"), "give --columns 1,3");
+  CHECK_ERROR(table("1\t2\tGo.\n3\t4\tRun.\n"), "name the source's and the target's columns");
+  CHECK_ERROR(table("en\tde\n" + rows({"1", "2"}), "en,de"), "give --columns 2,3");
+}
+
+TEST_CASE("numbers and single words are a source where that is what the user means") {
+  CHECK(table("1\tone\n2\ttwo\n") == "1|one / 2|two");
+  CHECK(table("1\tone\t\n2\ttwo\t\n") == "1|one / 2|two");
+  CHECK(table("1\tone\teins\n2\ttwo\tzwei\n", "1,2") == "1|one / 2|two");
+  CHECK(table("one\t1\t0.5\ntwo\t2\t0.7\n") == "one|1 / two|2");
+  CHECK(table("run\tlaufen\tverb\nrun\trennen\tverb\nrun\tLauf\tnoun\n") ==
+        "run|laufen / run|rennen / run|Lauf");
+  CHECK(table("Go.\tGeh weg.\tby A\nGo.\tGeh los.\tby B\nGo.\tGeht weg.\tby C\n") ==
+        "Go.|Geh weg. / Go.|Geh los. / Go.|Geht weg.");
+}
+
+TEST_CASE("three bars separate the sides, whatever punctuation they hold") {
+  CHECK(summary(read_pairs(corpus_file("bars.txt"))) ==
+        summary(read_pairs(corpus_file("numbered.tsv"), {.columns = "2,4"})));
+  CHECK(table("Yes, sir ||| Ja\nNo, sir ||| Nein\n") == "Yes, sir|Ja / No, sir|Nein");
+  CHECK(table("\"Go ||| \"Geh\na|||b ||| 1,5\n||| x\ny |||\n") ==
+        "\"Go|\"Geh / a|||b|1,5 / 3: empty source / 4: empty target");
+  CHECK(table("a ||| x\nb ||| y\nc ||| z\nd ||| e ||| w\n").ends_with("a sentence held |||"));
+  CHECK(table("a ||| b\tx ||| y\n") == "a ||| b|x ||| y");
+  CHECK(table("a ||| b,x\nc,y\n") == "a ||| b|x / c|y");
+}
+
 TEST_CASE("a file that is no table is refused") {
   CHECK_ERROR(table(""), "p.csv holds no sentence pairs");
   CHECK_ERROR(table("One sentence.\nAnother.\n"), "p.csv has no two columns");
@@ -191,6 +239,19 @@ TEST_CASE("held-out pairs share no source with training, and none is lost") {
   Rng same(1);
   CHECK(hold_out(pairs, 41, same).held_out == split.held_out);
   CHECK(hold_out(pairs, 41, rng).held_out != split.held_out);
+}
+
+TEST_CASE("the sources are drawn in the order of a shuffle of their first appearances") {
+  // Stored runs rely on this order: they are resumed only on the same pairs.
+  Strings sources = {"d", "b", "e", "a", "c"};
+  std::vector<SentencePair> pairs;
+  for (const int i : {0, 1, 0, 2, 1, 3, 2, 4, 4, 3}) pairs.push_back({sources[i], "x"});
+  Rng rng(3);
+  Rng same(3);
+  same.shuffle(sources);
+  std::multiset<std::string> held;
+  for (const SentencePair& pair : hold_out(pairs, 4, rng).held_out) held.insert(pair.source);
+  CHECK(held == std::multiset{sources[0], sources[0], sources[1], sources[1]});
 }
 
 TEST_CASE("holding out always leaves something to train on") {
