@@ -1,6 +1,7 @@
 #include "autograd/graph.hpp"
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "autograd/detail/node.hpp"
 
@@ -26,6 +27,19 @@ std::vector<GraphNode> graph_of(const Variable& output, const NamedVariables& na
     graph[found->second].value = variable.value();
   }
   return graph;
+}
+
+std::vector<Shape> other_parameters(const Variable& output, const std::vector<Variable>& known) {
+  using detail::VariableAccess;
+  if (!output.requires_grad()) return {};
+
+  std::unordered_set<const detail::Node*> known_nodes;
+  for (const Variable& variable : known) known_nodes.insert(VariableAccess::node(variable).get());
+  std::vector<Shape> shapes;
+  for (const detail::Node* node : detail::ancestry(*VariableAccess::node(output))) {
+    if (node->is_parameter() && !known_nodes.contains(node)) shapes.push_back(node->shape);
+  }
+  return shapes;
 }
 
 }  // namespace heed

@@ -20,4 +20,7 @@ struct GraphNode {
 /// Every step that led to `output`, in the order computed. It works before and after backward().
 std::vector<GraphNode> graph_of(const Variable& output, const NamedVariables& names = {});
 
+/// The shapes of the parameters that output.backward() would give a gradient, other than `known`.
+std::vector<Shape> other_parameters(const Variable& output, const std::vector<Variable>& known);
+
 }  // namespace heed

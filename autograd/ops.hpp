@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "autograd/assignment.hpp"
 #include "autograd/modes.hpp"
 #include "autograd/variable.hpp"
 #include "tensor/ops.hpp"

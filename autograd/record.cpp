@@ -4,9 +4,30 @@
 
 #include "autograd/detail/node.hpp"
 #include "autograd/modes.hpp"
+#include "tensor/aliasing.hpp"
 #include "tensor/detail/checks.hpp"
 
 namespace heed {
+namespace {
+
+/// A write in place is not in the graph, so no gradient can be right that would pass through one.
+/// The forward pass may still use such a value: only backward() refuses.
+void guard_against_writes(detail::Node& node, const Tensor& value,
+                          const std::vector<Variable>& inputs) {
+  node.version = value.version();
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const detail::Node* input = node.inputs[i].get();
+    if (input == nullptr) continue;
+    if (!input->version && shares_storage(value, inputs[i].value())) node.version.reset();
+    if (input->is_overwritten(inputs[i].value())) {
+      node.derivatives = [i](const Tensor&) -> std::vector<Tensor> {
+        throw Error("input {} {}", i, detail::overwritten);
+      };
+    }
+  }
+}
+
+}  // namespace
 
 Saved::Saved(Tensor tensor) : tensor_(std::move(tensor)), version_(tensor_.version()) {}
 
@@ -31,6 +52,7 @@ Variable record(std::string_view name, Tensor value, const std::vector<Variable>
   node->inputs.reserve(inputs.size());
   for (const Variable& input : inputs) node->inputs.push_back(detail::VariableAccess::node(input));
   node->derivatives = std::move(derivatives);
+  guard_against_writes(*node, value, inputs);
   return detail::VariableAccess::make(std::move(value), std::move(node));
 }
 

@@ -14,10 +14,14 @@ Node& node_of(std::string_view op, const Variable& variable) {
   if (!variable.requires_grad()) {
     throw Error(
         "{}: this variable has no gradient. It was not computed from a parameter(), or was "
-        "computed under NoGrad",
+        "computed under NoGrad or from frozen parameters only",
         op);
   }
   return *VariableAccess::node(variable);
+}
+
+void require_parameter(std::string_view op, const Variable& variable) {
+  if (!variable.is_parameter()) throw Error("{}: this variable was not made by parameter()", op);
 }
 
 void require_gradient_for(std::string_view op, const Variable& variable, const Tensor& grad) {
@@ -39,7 +43,11 @@ const Tensor& Variable::value() const {
   return state_->value;
 }
 
-bool Variable::requires_grad() const { return defined() && state_->node != nullptr; }
+bool Variable::requires_grad() const { return defined() && state_->node && !state_->node->frozen; }
+
+bool Variable::is_parameter() const {
+  return defined() && state_->node && state_->node->is_parameter();
+}
 
 void Variable::backward() const {
   if (numel() != 1) {
@@ -54,6 +62,7 @@ void Variable::backward() const {
 void Variable::backward(const Tensor& grad) const {
   Node& node = node_of("backward", *this);
   require_gradient_for("backward", *this, grad);
+  if (node.is_overwritten(value())) throw Error("backward: this variable {}", detail::overwritten);
   detail::run_backward(node, grad);
 }
 
@@ -74,6 +83,37 @@ void Variable::set_grad(const Tensor& grad) const {
   node.grad = grad.defined() ? grad.clone() : grad;
 }
 
+void Variable::freeze() const {
+  require_parameter("freeze", *this);
+  zero_grad();
+  state_->node->frozen = true;
+  state_->node->keeps_grad = false;  // for a graph that was recorded before
+}
+
+void Variable::unfreeze() const {
+  require_parameter("unfreeze", *this);
+  state_->node->frozen = false;
+  state_->node->keeps_grad = true;
+}
+
+bool Variable::is_frozen() const { return is_parameter() && state_->node->frozen; }
+
+void Variable::convert_(DType dtype) const {
+  require_parameter("convert_", *this);
+  switch (dtype) {
+    case DType::float32:
+    case DType::float64:
+      break;
+    case DType::int32:
+    case DType::boolean:
+      throw Error("to: parameters must be float32 or float64, not {}", dtype);
+  }
+  Node& node = *state_->node;
+  state_->value = value().to(dtype);
+  node.dtype = dtype;
+  if (node.grad.defined()) node.grad = node.grad.to(dtype);
+}
+
 Variable parameter(Tensor value) {
   detail::require_float("parameter", value);
   auto node = std::make_shared<Node>("parameter", value);
@@ -88,14 +128,7 @@ Variable VariableAccess::make(Tensor value, std::shared_ptr<Node> node) {
 }
 
 std::shared_ptr<Node> VariableAccess::node(const Variable& variable) {
-  return variable.defined() ? variable.state_->node : nullptr;
-}
-
-void VariableAccess::convert(const Variable& parameter, DType dtype) {
-  Node& node = node_of("to", parameter);
-  parameter.state_->value = parameter.value().to(dtype);
-  node.dtype = dtype;
-  if (node.grad.defined()) node.grad = node.grad.to(dtype);
+  return variable.requires_grad() ? variable.state_->node : nullptr;
 }
 
 }  // namespace heed

@@ -25,8 +25,10 @@ class Variable {
 
   bool defined() const { return state_ != nullptr; }
   const Tensor& value() const;
-  /// Whether this is a parameter, or was computed from one.
+  /// Whether this is a parameter that is not frozen, or was computed from one.
   bool requires_grad() const;
+  /// Whether it was made by parameter().
+  bool is_parameter() const;
   /// Whether both are handles to one variable.
   bool is(const Variable& other) const { return state_ == other.state_; }
 
@@ -52,6 +54,15 @@ class Variable {
   /// Forgets the gradient.
   void zero_grad() const;
   void set_grad(const Tensor& grad) const;
+
+  /// Makes a parameter act as a constant, for every handle to it, and forgets its gradient. No
+  /// gradient is computed for it, and an optimizer neither moves it nor creates state for it.
+  void freeze() const;
+  void unfreeze() const;
+  bool is_frozen() const;
+
+  /// Changes a parameter's dtype to float32 or float64, for every handle to it.
+  void convert_(DType dtype) const;
 
   /// The same value as a constant: no gradient flows back through it.
   Variable detach() const { return value(); }

@@ -1,19 +1,15 @@
 // heed gradcheck: every derivative in the library against central differences.
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
-#include "nn/detail/gradient_checks.hpp"
+#include "nn/gradient_checks.hpp"
 
 namespace heed::cli {
 namespace {
 
-std::vector<detail::GradientCheck> checks_named(const std::string& part) {
-  std::vector<detail::GradientCheck> found;
-  for (const auto list :
-       {detail::operation_checks, detail::formula_checks, detail::module_checks}) {
-    for (detail::GradientCheck& check : list()) {
-      if (check.name.find(part) != std::string::npos) found.push_back(std::move(check));
-    }
-  }
+std::vector<nn::GradientCheck> checks_named(const std::string& part) {
+  std::vector<nn::GradientCheck> found = nn::gradient_checks();
+  std::erase_if(found,
+                [&](const auto& check) { return check.name.find(part) == std::string::npos; });
   if (found.empty()) {
     throw UsageError(fmt::format("--only: no check has '{}' in its name", part));
   }
@@ -41,10 +37,10 @@ int gradcheck_command(CommandLine& line) {
   line.examples = {"heed gradcheck", "heed gradcheck --only softmax --step 1e-12"};
   line.parse();
 
-  const std::vector<detail::GradientCheck> checks = checks_named(only);
+  const std::vector<nn::GradientCheck> checks = checks_named(only);
   print_line(fmt::format("{:36}{:>8}{:>13}", "operation or module", "entries", "worst error"));
   int failures = 0;
-  for (const detail::GradientCheck& check : checks) {
+  for (const nn::GradientCheck& check : checks) {
     const GradcheckResult result = check.run(options);
     print_line(fmt::format("{:36}{:>8}{:>13.1e}  {}", check.name, result.entries, result.error,
                            result.passed ? "ok" : to_string(result)));

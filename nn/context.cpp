@@ -4,6 +4,15 @@
 #include <ranges>
 
 namespace heed::nn {
+namespace {
+
+thread_local int plain_guards = 0;  // how many are alive on this thread
+
+}  // namespace
+
+PlainForms::PlainForms() { ++plain_guards; }
+PlainForms::~PlainForms() { --plain_guards; }
+bool is_plain(Context context) { return plain_guards > 0 || context.trace != nullptr; }
 
 const Variable& Trace::operator[](std::string_view name) const {
   for (const auto& entry : entries_ | std::views::reverse) {

@@ -35,9 +35,22 @@ class Trace {
 struct Context {
   /// The generator for dropout. Without one nothing is dropped, which is evaluation.
   Rng* dropout = nullptr;
-  /// With a trace, layers run their plain formulas and record what they compute. Without, they run
-  /// the fused forms in nn/fused/, which give the same results sooner and keep less.
+  /// With a trace, layers record what they compute. For that they run their plain forms.
   Trace* trace = nullptr;
 };
+
+/// While it lives, layers and Adam on this thread run their plain forms: the formulas as they are
+/// written in nn/ and optim/. Otherwise they run the fused forms, which give the same results up to
+/// rounding, sooner and in less memory.
+class [[nodiscard]] PlainForms {
+ public:
+  PlainForms();
+  PlainForms(const PlainForms&) = delete;
+  PlainForms& operator=(const PlainForms&) = delete;
+  ~PlainForms();
+};
+
+/// Whether plain forms run, because of a PlainForms or of the context's trace.
+bool is_plain(Context context = {});
 
 }  // namespace heed::nn

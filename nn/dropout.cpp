@@ -1,7 +1,7 @@
 #include "nn/dropout.hpp"
 
 #include "nn/detail/checks.hpp"
-#include "nn/fused/fused.hpp"
+#include "nn/detail/forms.hpp"
 
 namespace heed::nn {
 
@@ -16,14 +16,12 @@ Dropout::Dropout(double p) : Module(fmt::format("Dropout({})", p)), p_(p) {
 }
 
 Variable Dropout::operator()(const Variable& x, Context context) const {
-  if (!context.dropout || p_ == 0) return x;
   const Scope scope = enter();
-  return context.trace ? dropout(x, p_, *context.dropout) : fused::dropout(x, p_, *context.dropout);
+  return forms::dropout(x, p_, context);
 }
 
 Variable Dropout::add_to(const Variable& skip, const Variable& x, Context context) const {
-  if (context.trace || !context.dropout || p_ == 0) return skip + (*this)(x, context);
-  return fused::dropout_add(skip, x, p_, *context.dropout);
+  return forms::dropout_add(skip, x, p_, context);
 }
 
 }  // namespace heed::nn

@@ -1,11 +1,22 @@
 #include "nn/embedding.hpp"
 
 #include <cmath>
+#include <string>
 
 #include "nn/detail/checks.hpp"
+#include "nn/detail/forms.hpp"
 #include "tensor/detail/checks.hpp"
 
 namespace heed::nn {
+namespace {
+
+/// "model.embedding" → "model.logits"
+std::string logits_beside(const std::string& path) {
+  const std::size_t dot = path.rfind('.');
+  return dot == std::string::npos ? "logits" : path.substr(0, dot) + ".logits";
+}
+
+}  // namespace
 
 Embedding::Embedding(Index count, Index width, Rng& rng)
     : Module(fmt::format("Embedding({} × {})", detail::positive("Embedding", "the count", count),
@@ -17,6 +28,20 @@ Variable Embedding::operator()(const Tensor& ids) const {
   detail::require_indices("embedding", "id", ids, weight_.size(0));
   const Variable rows = index_select(weight_, 0, reshape(ids, {-1}));
   return reshape(rows, detail::replace_last(ids.shape(), 0, {weight_.size(1)}));
+}
+
+Variable Embedding::logits(const Variable& states, Context context) const {
+  const Scope scope = enter();
+  Variable scores = forms::linear(states, weight_, {}, context);  // states · weightᵀ
+  if (context.trace != nullptr) context.trace->add(logits_beside(path()), scores);
+  return scores;
+}
+
+Variable Embedding::loss(const Variable& states, const Tensor& targets,
+                         const CrossEntropyOptions& options, Context context) const {
+  const Scope scope = enter();
+  return forms::linear_cross_entropy(states, weight_, targets, options, context,
+                                     logits_beside(path()));
 }
 
 }  // namespace heed::nn

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "nn/loss.hpp"
 #include "nn/module.hpp"
 
 namespace heed::nn {
@@ -11,6 +12,14 @@ class Embedding : public Module {
 
   /// int32 [...] → [..., width]
   Variable operator()(const Tensor& ids) const;
+
+  /// The table as an output layer: each id's score is the dot product of the state with that id's
+  /// vector. [..., width] → [..., count]. A trace gets them as "logits" of the model that holds
+  /// this.
+  Variable logits(const Variable& states, Context context = {}) const;
+  /// cross_entropy() of those. In the fused form, the logits never exist all at once.
+  Variable loss(const Variable& states, const Tensor& targets,
+                const CrossEntropyOptions& options = {}, Context context = {}) const;
 
   /// [count, width]
   const Variable& weight() const { return weight_; }

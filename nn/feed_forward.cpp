@@ -1,7 +1,5 @@
 #include "nn/feed_forward.hpp"
 
-#include "nn/fused/fused.hpp"
-
 namespace heed::nn {
 
 FeedForward::FeedForward(Index d_model, Index d_ff, Rng& rng)
@@ -11,8 +9,7 @@ FeedForward::FeedForward(Index d_model, Index d_ff, Rng& rng)
 
 Variable FeedForward::operator()(const Variable& x, Context context) const {
   const Scope scope = enter();
-  const Variable hidden =  // [..., d_ff]
-      context.trace ? relu(up_(x, context)) : fused::linear_relu(x, up_.weight(), up_.bias());
+  const Variable hidden = up_.with_relu(x, context);  // [..., d_ff]
   return down_(hidden, context);
 }
 

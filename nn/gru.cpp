@@ -3,8 +3,7 @@
 #include <cmath>
 
 #include "nn/detail/checks.hpp"
-#include "nn/fused/fused.hpp"
-#include "nn/linear.hpp"
+#include "nn/detail/forms.hpp"
 #include "tensor/detail/checks.hpp"
 
 namespace heed::nn {
@@ -25,7 +24,7 @@ struct Thirds {
 /// x Wᵀ + b for the three matrices in `weight`, as one product.
 Thirds three_products(const Variable& x, const Variable& weight, const Variable& bias,
                       Context context) {
-  const Variable y = context.trace ? linear(x, weight, bias) : fused::linear(x, weight, bias);
+  const Variable y = forms::linear(x, weight, bias, context);
   const Index size = y.size(-1) / 3;
   return {slice(y, -1, 0, size), slice(y, -1, size, 2 * size), slice(y, -1, 2 * size, 3 * size)};
 }
@@ -54,9 +53,9 @@ void check_sequence(const Variable& x, const Mask& real, const Variable& initial
 GRUCell::GRUCell(Index input_size, Index hidden_size, Rng& rng)
     : Module(fmt::format("GRUCell({} → {})", detail::positive("GRUCell", "input_size", input_size),
                          detail::positive("GRUCell", "hidden_size", hidden_size))),
-      weight_ih_(register_parameter("weight_ih",
-                                    first_values({3 * hidden_size, input_size}, hidden_size, rng))),
-      weight_hh_(register_parameter(
+      weight_ih_(register_weight_matrix(
+          "weight_ih", first_values({3 * hidden_size, input_size}, hidden_size, rng))),
+      weight_hh_(register_weight_matrix(
           "weight_hh", first_values({3 * hidden_size, hidden_size}, hidden_size, rng))),
       bias_ih_(register_parameter("bias_ih", first_values({3 * hidden_size}, hidden_size, rng))),
       bias_hh_(register_parameter("bias_hh", first_values({3 * hidden_size}, hidden_size, rng))) {}

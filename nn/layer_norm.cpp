@@ -1,7 +1,7 @@
 #include "nn/layer_norm.hpp"
 
 #include "nn/detail/checks.hpp"
-#include "nn/fused/fused.hpp"
+#include "nn/detail/forms.hpp"
 
 namespace heed::nn {
 
@@ -21,8 +21,7 @@ LayerNorm::LayerNorm(Index width, double eps)
 
 Variable LayerNorm::operator()(const Variable& x, Context context) const {
   const Scope scope = enter();
-  return context.trace ? layer_norm(x, weight_, bias_, eps_)
-                       : fused::layer_norm(x, weight_, bias_, eps_);
+  return forms::layer_norm(x, weight_, bias_, eps_, context);
 }
 
 }  // namespace heed::nn

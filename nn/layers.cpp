@@ -62,15 +62,18 @@ LayerCache DecoderLayer::start(const Memory& memory, Context context) const {
 
 Variable DecoderLayer::step(Variable x, LayerCache& cache, const Mask& source_visible,
                             const Mask& causal, Context context) const {
+  KeysValues target;
   x = self_attention_residual_(x, context, [&](const Variable& h) {
-    cache.target = append(cache.target, self_attention_.keys_values(h, context));
-    return self_attention_.attend(h, cache.target, causal, context);
+    target = append(cache.target, self_attention_.keys_values(h, context));
+    return self_attention_.attend(h, target, causal, context);
   });
   x = cross_attention_residual_(x, context, [&](const Variable& h) {
     return cross_attention_.attend(h, cache.source, source_visible, context);
   });
-  return feed_forward_residual_(x, context,
-                                [&](const Variable& h) { return feed_forward_(h, context); });
+  x = feed_forward_residual_(x, context,
+                             [&](const Variable& h) { return feed_forward_(h, context); });
+  cache.target = target;  // last, so that an error leaves the cache as it was
+  return x;
 }
 
 }  // namespace heed::nn

@@ -1,21 +1,12 @@
 // The two blocks of the paper's figure 1.
 #pragma once
 
+#include "nn/config.hpp"
 #include "nn/feed_forward.hpp"
 #include "nn/multi_head_attention.hpp"
 #include "nn/residual.hpp"
 
 namespace heed::nn {
-
-struct LayerOptions {
-  Index d_model = 512;
-  Index heads = 8;
-  Index d_ff = 2048;
-  Norm norm = Norm::post;
-  double dropout = 0.1;
-  bool scale_attention = true;
-  bool residuals = true;
-};
 
 /// Self-attention, then the feed-forward network.
 class EncoderLayer : public Module {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "nn/detail/checks.hpp"
-#include "nn/fused/fused.hpp"
+#include "nn/detail/forms.hpp"
 
 namespace heed::nn {
 
@@ -24,13 +24,18 @@ Tensor xavier_uniform(Index out, Index in, Rng& rng, double gain) {
 Linear::Linear(Index in, Index out, Rng& rng, const LinearOptions& options)
     : Module(fmt::format("Linear({} → {})", detail::positive("Linear", "the input size", in),
                          detail::positive("Linear", "the output size", out))),
-      weight_(register_parameter("weight", xavier_uniform(out, in, rng, options.gain))) {
+      weight_(register_weight_matrix("weight", xavier_uniform(out, in, rng, options.gain))) {
   if (options.bias) bias_ = register_parameter("bias", zeros({out}));
 }
 
 Variable Linear::operator()(const Variable& x, Context context) const {
   const Scope scope = enter();
-  return context.trace ? linear(x, weight_, bias_) : fused::linear(x, weight_, bias_);
+  return forms::linear(x, weight_, bias_, context);
+}
+
+Variable Linear::with_relu(const Variable& x, Context context) const {
+  const Scope scope = enter();
+  return forms::linear_relu(x, weight_, bias_, context);
 }
 
 }  // namespace heed::nn

@@ -22,6 +22,8 @@ class Linear : public Module {
 
   /// [..., in] → [..., out]
   Variable operator()(const Variable& x, Context context = {}) const;
+  /// relu() of that, which the fused form does in the same pass.
+  Variable with_relu(const Variable& x, Context context = {}) const;
 
   const Variable& weight() const { return weight_; }
   const Variable& bias() const { return bias_; }

@@ -1,11 +1,27 @@
 #include "nn/loss.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <vector>
 
+#include "autograd/record.hpp"
 #include "nn/detail/checks.hpp"
 #include "nn/softmax.hpp"
+#include "tensor/detail/checks.hpp"
 
 namespace heed::nn {
+namespace {
+
+/// log(1 + eˣ), written so that nothing overflows. Its derivative is σ(x).
+Variable softplus(const Variable& x) {
+  std::vector<double> values = x.value().to_vector();
+  for (double& value : values)
+    value = std::max(value, 0.0) + std::log1p(std::exp(-std::abs(value)));
+  return record("softplus", from_values(values, x.shape(), x.dtype()),
+                {{x, [x = Saved(x)](const Tensor& grad) { return grad * sigmoid(*x); }}});
+}
+
+}  // namespace
 
 Variable cross_entropy(const Variable& logits, const Tensor& targets,
                        const CrossEntropyOptions& options) {
@@ -22,6 +38,25 @@ Variable cross_entropy(const Variable& logits, const Tensor& targets,
   if (options.reduction == Reduction::none) return losses;
   if (options.reduction == Reduction::sum) return sum(losses);
   return sum(losses) / std::max(sum(counted).item(), 1.0);
+}
+
+/// −log σ(x) = softplus(−x), and −log(1 − σ(x)) = softplus(x).
+Variable binary_cross_entropy_with_logits(const Variable& logits, const Tensor& targets,
+                                          Reduction reduction) {
+  constexpr std::string_view op = "binary_cross_entropy_with_logits";
+  detail::require_float(op, logits.value());
+  detail::require_defined(op, targets);
+  if (logits.shape() != targets.shape()) {
+    throw Error("{}: the logits are {} but the targets are {}; reshape one to match", op,
+                logits.shape(), targets.shape());
+  }
+  const Tensor t = targets.to(logits.dtype());
+  if (!all((t >= 0) & (t <= 1))) throw Error("{}: every target must be from 0 to 1", op);
+
+  Variable losses = t * softplus(-logits) + (1 - t) * softplus(logits);
+  if (reduction == Reduction::none) return losses;
+  if (reduction == Reduction::sum) return sum(losses);
+  return sum(losses) / std::max<Index>(losses.numel(), 1);
 }
 
 Variable mse_loss(const Variable& prediction, const Variable& target) {

@@ -20,6 +20,12 @@ struct CrossEntropyOptions {
 Variable cross_entropy(const Variable& logits, const Tensor& targets,
                        const CrossEntropyOptions& options = {});
 
+/// −t log σ(x) − (1 − t) log(1 − σ(x)), in nats, for a yes-or-no question at each element. The
+/// logits x and the targets t have one shape. A target is 0 or 1, in any dtype, or a probability
+/// between.
+Variable binary_cross_entropy_with_logits(const Variable& logits, const Tensor& targets,
+                                          Reduction reduction = Reduction::mean);
+
 /// The mean of (prediction − target)². The shapes must be equal.
 Variable mse_loss(const Variable& prediction, const Variable& target);
 

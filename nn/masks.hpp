@@ -15,7 +15,7 @@ inline constexpr int pad_id = 0;
 Mask padding_mask(const Tensor& ids, int pad = pad_id);
 
 /// [length, past + length]: a position sees itself and those before it. `past` counts earlier
-/// positions that are keys but not queries, as in a cache. Its rows share memory, so clone() it
+/// positions that are keys but not queries, as in a cache. Its rows may share memory, so clone() it
 /// before writing to it.
 Mask causal_mask(Index length, Index past = 0);
 

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "autograd/detail/node.hpp"
+#include "autograd/graph.hpp"
+#include "tensor/aliasing.hpp"
 #include "tensor/detail/checks.hpp"
 
 namespace heed::nn {
@@ -25,6 +26,7 @@ struct Module::Node {
   std::string description;
   std::string path;
   NamedVariables parameters;
+  std::vector<Variable> matrices;  // some of those
   std::vector<std::pair<std::string, std::shared_ptr<Node>>> children;
 
   void require_new_name(const std::string& name) const {
@@ -53,6 +55,12 @@ struct Module::Node {
     for (const auto& [name, child] : children) child->collect(joined(prefix, name), found);
   }
 
+  bool has_matrix(const Variable& parameter) const {
+    return std::ranges::any_of(matrices, [&](const Variable& own) { return own.is(parameter); }) ||
+           std::ranges::any_of(
+               children, [&](const auto& child) { return child.second->has_matrix(parameter); });
+  }
+
   NamedVariables distinct_parameters() const {
     NamedVariables found;
     collect("", found);
@@ -76,33 +84,54 @@ struct Module::Node {
 Module::Module(std::string description)
     : node_(std::make_shared<Node>(Node{.description = std::move(description)})) {}
 
-const std::string& Module::path() const { return node_->path; }
+Module::Node& Module::node() const {
+  if (!node_) {
+    throw Error(
+        "this module was moved from, and is empty. Copy it instead: a copy shares the parameters");
+  }
+  return *node_;
+}
+
+const std::string& Module::path() const { return node().path; }
 
 Variable Module::register_parameter(const std::string& name, const Variable& value) {
-  node_->require_new_name(name);
-  const auto node = detail::VariableAccess::node(value);
-  if (node && !node->is_parameter()) {
+  node().require_new_name(name);
+  if (value.requires_grad() && !value.is_parameter()) {
     throw Error(
         "{}: \"{}\" was computed from another parameter, by {}. To tie the two, register that "
         "parameter itself; for a new one, pass value().clone()",
-        node_->description, name, node->operation);
+        node().description, name, graph_of(value).back().operation);
   }
-  node_->parameters.emplace_back(name, node ? value : parameter(value.value()));
-  return node_->parameters.back().second;
+  node().parameters.emplace_back(name, value.is_parameter() ? value : parameter(value.value()));
+  return node().parameters.back().second;
+}
+
+Variable Module::register_weight_matrix(const std::string& name, const Variable& value) {
+  if (value.dim() != 2) {
+    throw Error("{}: \"{}\" is {}, but a matrix has two axes", node().description, name,
+                value.shape());
+  }
+  return node().matrices.emplace_back(register_parameter(name, value));
 }
 
 void Module::adopt(const std::string& name, const Module& child) {
-  node_->require_new_name(name);
-  if (child.node_->holds(node_.get())) throw Error("{}: a module cannot hold itself", name);
-  node_->children.emplace_back(name, child.node_);
-  child.node_->move_to(joined(path(), name));
+  node().require_new_name(name);
+  if (child.node().holds(&node())) throw Error("{}: a module cannot hold itself", name);
+  node().children.emplace_back(name, child.node_);
+  child.node().move_to(joined(path(), name));
 }
 
-NamedVariables Module::named_parameters() const { return node_->distinct_parameters(); }
+NamedVariables Module::named_parameters() const { return node().distinct_parameters(); }
 
 std::vector<Variable> Module::parameters() const {
   std::vector<Variable> found;
   for (const auto& [name, parameter] : named_parameters()) found.push_back(parameter);
+  return found;
+}
+
+std::vector<Variable> Module::weight_matrices() const {
+  std::vector<Variable> found = parameters();
+  std::erase_if(found, [&](const Variable& parameter) { return !node().has_matrix(parameter); });
   return found;
 }
 
@@ -128,18 +157,23 @@ void Module::load_state_dict(const NamedTensors& state) const {
   for (const auto& [name, value] : state) {
     if (!own.contains(name)) throw Error("load_state_dict: the model has no tensor {}", name);
   }
-  for (const auto& [name, value] : own) value.copy_(state.at(name));
+  copy_all_(own, state);
 }
 
 void Module::to(DType dtype) const {
-  if (dtype != DType::float32 && dtype != DType::float64) {
-    throw Error("to: parameters must be float32 or float64, not {}", dtype);
-  }
-  for (const Variable& parameter : parameters()) detail::VariableAccess::convert(parameter, dtype);
+  for (const Variable& parameter : parameters()) parameter.convert_(dtype);
 }
 
 void Module::zero_grad() const {
   for (const Variable& parameter : parameters()) parameter.zero_grad();
+}
+
+void Module::freeze() const {
+  for (const Variable& parameter : parameters()) parameter.freeze();
+}
+
+void Module::unfreeze() const {
+  for (const Variable& parameter : parameters()) parameter.unfreeze();
 }
 
 void Module::trace(Context context, std::string_view name, const Variable& value) const {
@@ -148,7 +182,7 @@ void Module::trace(Context context, std::string_view name, const Variable& value
 
 std::string to_string(const Module& module) {
   std::vector<std::pair<std::string, Index>> lines;
-  module.node_->describe("", 0, lines);
+  module.node().describe("", 0, lines);
   std::size_t width = 0;
   for (const auto& [text, count] : lines) width = std::max(width, text.size());
   std::string tree = fmt::format("{:<{}}  {:>10}", "module", width, "parameters");

@@ -29,7 +29,10 @@ class Module {
   /// Each parameter once, even one that several layers share, in the order registered.
   std::vector<Variable> parameters() const;
   NamedVariables named_parameters() const;
-  /// How many numbers they hold.
+  /// Those among them that multiply a layer's input, such as a Linear's weight. An embedding table
+  /// is not one. optim::Muon treats these apart.
+  std::vector<Variable> weight_matrices() const;
+  /// How many numbers the parameters hold.
   Index parameter_count() const;
 
   /// The parameters' own tensors, not copies: clone() them to keep a snapshot.
@@ -41,6 +44,10 @@ class Module {
   /// Converts every parameter to float32 or float64.
   void to(DType dtype) const;
   void zero_grad() const;
+  /// Freezes every parameter, as Variable::freeze() does. They stay in parameters() and
+  /// state_dict().
+  void freeze() const;
+  void unfreeze() const;
 
   /// Its place in the model that holds it, such as "encoder.layers.0".
   const std::string& path() const;
@@ -54,6 +61,8 @@ class Module {
 
   /// A new parameter, given its first value. Passing another module's parameter ties the two.
   Variable register_parameter(const std::string& name, const Variable& value);
+  /// The same for one of the weight_matrices().
+  Variable register_weight_matrix(const std::string& name, const Variable& value);
 
   template <class Child>
   Child register_module(const std::string& name, Child child) {
@@ -68,6 +77,7 @@ class Module {
 
  private:
   struct Node;
+  Node& node() const;
   void adopt(const std::string& name, const Module& child);
 
   std::shared_ptr<Node> node_;

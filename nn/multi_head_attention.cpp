@@ -1,12 +1,10 @@
 #include "nn/multi_head_attention.hpp"
 
-#include <cmath>
 #include <numbers>
 
-#include "nn/attention.hpp"
 #include "nn/detail/checks.hpp"
-#include "nn/fused/fused.hpp"
-#include "tensor/detail/checks.hpp"
+#include "nn/detail/forms.hpp"
+#include "nn/detail/shared_rows.hpp"
 
 namespace heed::nn {
 namespace {
@@ -68,13 +66,20 @@ Variable MultiHeadAttention::attend(const Variable& x, const KeysValues& memory,
 /// The heads are a leading axis like the batch, so one call runs them all.
 Variable MultiHeadAttention::each_head(const Variable& queries, const KeysValues& memory,
                                        const Mask& visible, Context context) const {
-  if (!memory.rows.empty()) return each_head_of_shared(queries, memory, visible, context);
-  if (!context.trace) {
-    const double scale = scale_ ? 1 / std::sqrt(queries.size(-1)) : 1;
-    return fused::attention(queries, memory.keys, memory.values, visible, scale);
+  if (!memory.rows.empty()) {  // only in beam search
+    return detail::attend_to_shared_rows(
+        queries, memory, visible, context,
+        [&](const auto&... own) { return each_head(own..., context); });
   }
-  const auto attention = scale_ ? scaled_dot_product_attention : dot_product_attention;
-  const Attended heads = attention(queries, memory.keys, memory.values, visible);
+  const Attended heads =
+      forms::attention(queries, memory.keys, memory.values, visible, scale_, context);
+  if (context.trace != nullptr) trace_heads(queries, memory, visible, heads, context);
+  return heads.context;
+}
+
+void MultiHeadAttention::trace_heads(const Variable& queries, const KeysValues& memory,
+                                     const Mask& visible, const Attended& heads,
+                                     Context context) const {
   trace(context, "query", queries);
   trace(context, "key", memory.keys);
   trace(context, "value", memory.values);
@@ -83,35 +88,6 @@ Variable MultiHeadAttention::each_head(const Variable& queries, const KeysValues
         broadcast_to(visible.defined() ? visible : ones({}, DType::boolean), heads.scores.shape()));
   trace(context, "weights", heads.weights);
   trace(context, "context", heads.context);
-  return heads.context;
-}
-
-Variable MultiHeadAttention::each_head_of_shared(const Variable& queries, const KeysValues& memory,
-                                                 const Mask& visible, Context context) const {
-  const std::vector<int>& rows = memory.rows;
-  if (queries.dim() != 4 || memory.keys.dim() != 4 || queries.size(0) != std::ssize(rows)) {
-    throw Error("attention: got {} row numbers for the queries {} and the keys {}", rows.size(),
-                queries.shape(), memory.keys.shape());
-  }
-  detail::require_indices("attention", "row", from_ints(rows), memory.keys.size(0));
-  const auto attend_to = [&](const Variable& some_queries, const auto& pick) {
-    const bool has_rows = visible.dim() == 4 && visible.size(0) > 1;
-    return each_head(some_queries, {pick(memory.keys), pick(memory.values)},
-                     has_rows ? pick(visible) : visible, context);
-  };
-  if (context.trace || queries.size(2) != 1) {
-    return attend_to(queries, [&](const auto& x) { return index_select(x, 0, from_ints(rows)); });
-  }
-  // Nothing need be copied: neighbouring rows that share keys go as the queries of one sequence.
-  std::vector<Variable> parts;
-  for (Index first = 0, end = 0; first < std::ssize(rows); first = end) {
-    while (end < std::ssize(rows) && rows[end] == rows[first]) ++end;
-    const Variable together =
-        transpose(slice(queries, 0, first, end), 0, 2);  // [1, heads, rows, d_k]
-    const auto own_row = [row = rows[first]](const auto& x) { return slice(x, 0, row, row + 1); };
-    parts.push_back(transpose(attend_to(together, own_row), 0, 2));
-  }
-  return parts.size() == 1 ? parts.front() : cat(parts);
 }
 
 }  // namespace heed::nn

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "nn/attention.hpp"
 #include "nn/linear.hpp"
 #include "nn/masks.hpp"
 
@@ -49,8 +50,8 @@ class MultiHeadAttention : public Module {
  private:
   Variable each_head(const Variable& queries, const KeysValues& memory, const Mask& visible,
                      Context context) const;
-  Variable each_head_of_shared(const Variable& queries, const KeysValues& memory,
-                               const Mask& visible, Context context) const;
+  void trace_heads(const Variable& queries, const KeysValues& memory, const Mask& visible,
+                   const Attended& heads, Context context) const;
 
   Index heads_;
   bool scale_;

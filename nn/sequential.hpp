@@ -7,12 +7,14 @@
 #include <utility>
 #include <vector>
 
+#include "nn/masks.hpp"
 #include "nn/module.hpp"
 
 namespace heed::nn {
 
 /// Layers applied one after another: Sequential(Linear(2, 8, rng), ReLU(), Linear(8, 1, rng)).
-/// A layer is a module or any function, taking a Variable and perhaps a Context.
+/// A layer is a module or any function, taking a Variable and perhaps a Context. One that has an
+/// optional mask before its Context, as EncoderLayer does, gets the Context and no mask.
 class Sequential : public Module {
  public:
   template <class... Layers>
@@ -22,11 +24,17 @@ class Sequential : public Module {
 
   template <class Layer>
   void append(Layer layer) {
+    const Scope scope = enter();
     if constexpr (std::derived_from<Layer, Module>) {
       register_module(std::to_string(layers_->size()), layer);
     }
     if constexpr (std::invocable<Layer, Variable, Context>) {
       layers_->emplace_back(std::move(layer));
+    } else if constexpr (std::invocable<Layer, Variable> &&
+                         std::invocable<Layer, Variable, Mask, Context>) {
+      layers_->emplace_back([layer = std::move(layer)](const Variable& x, Context context) {
+        return layer(x, Mask(), context);
+      });
     } else {
       layers_->emplace_back(
           [layer = std::move(layer)](const Variable& x, Context) { return layer(x); });

@@ -1,25 +1,13 @@
 #include "nn/transformer.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "nn/detail/checks.hpp"
-#include "nn/fused/fused.hpp"
 #include "tensor/detail/checks.hpp"
 
 namespace heed::nn {
 namespace {
-
-TransformerConfig checked(const TransformerConfig& config) {
-  constexpr std::string_view op = "Transformer";
-  detail::positive(op, "vocab_size", config.vocab_size);
-  detail::check_heads(op, config.d_model, config.heads);
-  detail::positive(op, "d_ff", config.d_ff);
-  detail::positive(op, "encoder_layers", config.encoder_layers);
-  detail::positive(op, "decoder_layers", config.decoder_layers);
-  detail::check_dropout(op, config.dropout);
-  detail::positive(op, "max_positions", config.max_positions);
-  return config;
-}
 
 void check_sentences(std::string_view name, const Tensor& ids, Index batch = -1) {
   detail::require_dtype("Transformer", name, ids, DType::int32);
@@ -32,33 +20,15 @@ void check_sentences(std::string_view name, const Tensor& ids, Index batch = -1)
 
 }  // namespace
 
-double parameter_count(const TransformerConfig& config) {
-  const double d = checked(config).d_model;
-  const double norm = config.norm == Norm::none ? 0 : 2 * d;
-  const double attention = 4 * (d * d + d) + norm;
-  const double feed_forward = 2 * d * config.d_ff + config.d_ff + d + norm;
-  return d * config.vocab_size +
-         (config.positions == Positions::learned ? d * config.max_positions : 0) +
-         config.encoder_layers * (attention + feed_forward) +
-         config.decoder_layers * (2 * attention + feed_forward) +
-         (config.norm == Norm::pre ? 2 * norm : 0);
-}
-
 Transformer::Transformer(const TransformerConfig& config, Rng& rng)
     : Module("Transformer"),
-      config_(checked(config)),
+      config_(detail::checked(config)),
       embedding_(register_module("embedding", Embedding(config.vocab_size, config.d_model, rng))),
       positions_(register_module(
           "positions",
           PositionalEncoding(config.d_model, rng, {config.positions, config.max_positions}))),
       dropout_(register_module("dropout", Dropout(config.dropout))) {
-  const LayerOptions layer = {.d_model = config.d_model,
-                              .heads = config.heads,
-                              .d_ff = config.d_ff,
-                              .norm = config.norm,
-                              .dropout = config.dropout,
-                              .scale_attention = config.scale_attention,
-                              .residuals = config.residuals};
+  const LayerOptions layer = config.layer_options();
   // Pre-norm layers never normalise the sum that they add to, so each stack ends with a norm.
   const bool last_norm = config.norm == Norm::pre;
   for (Index i = 0; i < config.encoder_layers; ++i) {
@@ -115,10 +85,7 @@ Variable Transformer::finish(const std::optional<LayerNorm>& norm, std::string_v
 
 /// A token's score is the dot product of the state with that token's embedding.
 Variable Transformer::project(const Variable& states, Context context) const {
-  const Variable& weight = embedding_.weight();
-  Variable logits = context.trace ? linear(states, weight) : fused::linear(states, weight);
-  trace(context, "logits", logits);
-  return logits;
+  return embedding_.logits(states, context);
 }
 
 Variable Transformer::loss(const Tensor& source, const Tensor& target_in, const Tensor& target_out,
@@ -126,8 +93,7 @@ Variable Transformer::loss(const Tensor& source, const Tensor& target_in, const 
   const Tensor targets = where(target_out == options.ignore_index, pad_id, target_out);
   options.ignore_index = pad_id;
   const Variable states = decode(target_in, encode(source, context), context);
-  if (context.trace) return cross_entropy(project(states, context), targets, options);
-  return fused::linear_cross_entropy(states, embedding_.weight(), targets, options);
+  return embedding_.loss(states, targets, options, context);
 }
 
 DecoderCache Transformer::start(const Memory& memory, Context context) const {
@@ -152,11 +118,14 @@ Variable Transformer::step(const Tensor& tokens, DecoderCache& cache, Context co
   const Mask causal = causal_mask(tokens.size(1), cache.length_);
   Variable x = embed(tokens, cache.length_, context);
   trace(context, "decoder.input", x);
+  std::vector<LayerCache> layers = cache.layers_;  // the cache changes only if all goes well
   for (std::size_t i = 0; i < decoder_layers_.size(); ++i) {
-    x = decoder_layers_[i].step(x, cache.layers_[i], cache.source_visible_, causal, context);
+    x = decoder_layers_[i].step(x, layers[i], cache.source_visible_, causal, context);
   }
+  x = finish(decoder_norm_, "decoder.output", x, context);
+  cache.layers_ = std::move(layers);
   cache.length_ += tokens.size(1);
-  return finish(decoder_norm_, "decoder.output", x, context);
+  return x;
 }
 
 }  // namespace heed::nn

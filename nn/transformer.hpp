@@ -5,37 +5,13 @@
 #include <vector>
 
 #include "nn/cache.hpp"
+#include "nn/config.hpp"
 #include "nn/embedding.hpp"
 #include "nn/layers.hpp"
 #include "nn/loss.hpp"
 #include "nn/positions.hpp"
 
 namespace heed::nn {
-
-/// The defaults are the paper's base model.
-struct TransformerConfig {
-  Index vocab_size = 0;
-  Index d_model = 512;
-  Index heads = 8;
-  Index d_ff = 2048;
-  Index encoder_layers = 6;
-  Index decoder_layers = 6;
-  Norm norm = Norm::post;
-  double dropout = 0.1;
-
-  // Departures from the paper, for experiments.
-  bool scale_attention = true;
-  bool residuals = true;
-  bool causal_mask = true;
-  Positions positions = Positions::sinusoidal;
-  Index max_positions = 512;  ///< for learned positions
-
-  bool operator==(const TransformerConfig&) const = default;
-};
-
-/// How many numbers such a model has, found without building it. A bad config is refused.
-/// It is a double so that an absurd config gives a large count instead of an overflow.
-double parameter_count(const TransformerConfig& config);
 
 /// Sentences are rows of int32 ids, [batch, length], filled at the end with pad_id. The model
 /// builds its masks from them.
@@ -57,7 +33,7 @@ class Transformer : public Module {
   /// [..., d_model] → [..., vocab_size]
   Variable project(const Variable& states, Context context = {}) const;
 
-  /// cross_entropy of the logits against target_out, with padding always ignored. Without a trace
+  /// cross_entropy of the logits against target_out, with padding always ignored. In the fused form
   /// it is much faster than those two calls, since the logits never exist all at once.
   Variable loss(const Tensor& source, const Tensor& target_in, const Tensor& target_out,
                 CrossEntropyOptions options = {}, Context context = {}) const;
@@ -66,6 +42,7 @@ class Transformer : public Module {
   /// token changes the earlier states, so decode() must be run again on the whole prefix.
   DecoderCache start(const Memory& memory, Context context = {}) const;
   /// What decode() would give for `tokens` [batch, new] after the tokens already in the cache.
+  /// If it throws, the cache is as it was.
   Variable step(const Tensor& tokens, DecoderCache& cache, Context context = {}) const;
 
  private:

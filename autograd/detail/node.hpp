@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "autograd/variable.hpp"
@@ -20,6 +22,8 @@ struct Node {
   ~Node();
 
   bool is_parameter() const { return inputs.empty(); }
+  /// Whether `value`, this node's result, is no longer what the operation computed.
+  bool is_overwritten(const Tensor& value) const { return version && *version != value.version(); }
 
   std::string operation;
   std::string module;   // where it ran
@@ -28,16 +32,22 @@ struct Node {
   DType dtype;
   std::vector<std::shared_ptr<Node>> inputs;  // null for an input that needs no gradient
   std::function<std::vector<Tensor>(const Tensor&)> derivatives;  // empty once used
+  // Of the result, when it was computed. A parameter and its views may change, so they have none.
+  std::optional<std::uint64_t> version;
   bool keeps_grad = false;
+  bool frozen = false;
   Tensor grad;
 };
 
+/// The end of the message about such a result.
+inline constexpr std::string_view overwritten =
+    "was overwritten in place after it was computed, and the graph does not know how. Compute a "
+    "new Variable instead, as in y = y * 10";
+
 struct VariableAccess {
   static Variable make(Tensor value, std::shared_ptr<Node> node);
-  /// Null for a constant, and for no variable at all.
+  /// Null for a constant, for a frozen parameter, and for no variable at all.
   static std::shared_ptr<Node> node(const Variable& variable);
-  /// Changes a parameter's dtype for every handle to it.
-  static void convert(const Variable& parameter, DType dtype);
 };
 
 /// `root` and every node that it was computed from, each after all of its inputs.

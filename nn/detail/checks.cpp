@@ -19,6 +19,18 @@ void check_dropout(std::string_view op, double p) {
   if (!(p >= 0 && p < 1)) throw Error("{}: dropout must be at least 0 and below 1, not {}", op, p);
 }
 
+nn::TransformerConfig checked(const nn::TransformerConfig& config) {
+  constexpr std::string_view op = "Transformer";
+  positive(op, "vocab_size", config.vocab_size);
+  check_heads(op, config.d_model, config.heads);
+  positive(op, "d_ff", config.d_ff);
+  positive(op, "encoder_layers", config.encoder_layers);
+  positive(op, "decoder_layers", config.decoder_layers);
+  check_dropout(op, config.dropout);
+  positive(op, "max_positions", config.max_positions);
+  return config;
+}
+
 void check_linear(const Variable& x, const Variable& weight, const Variable& bias) {
   require_float("linear", x.value());
   require_same_dtype("linear", x.value(), weight.value());
@@ -54,6 +66,12 @@ void check_mask(std::string_view op, const nn::Mask& visible, const Shape& score
   require_dtype(op, "the mask (true means attend)", visible, DType::boolean);
   if (!broadcasts_to(visible.shape(), scores)) {
     throw Error("{}: the mask {} does not fit the scores {}", op, visible.shape(), scores);
+  }
+}
+
+void check_causal_mask(Index length, Index past) {
+  if (length < 0 || past < 0) {
+    throw Error("causal_mask: got length {} and past {}; neither may be negative", length, past);
   }
 }
 

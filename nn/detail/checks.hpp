@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "nn/config.hpp"
 #include "nn/loss.hpp"
 #include "nn/masks.hpp"
 
@@ -12,10 +13,13 @@ namespace heed::detail {
 Index positive(std::string_view op, std::string_view name, Index size);
 void check_heads(std::string_view op, Index d_model, Index heads);
 void check_dropout(std::string_view op, double p);
+/// Returns the config, likewise.
+nn::TransformerConfig checked(const nn::TransformerConfig& config);
 
 void check_linear(const Variable& x, const Variable& weight, const Variable& bias);
 void check_layer_norm(const Variable& x, const Variable& weight, const Variable& bias, double eps);
 void check_mask(std::string_view op, const nn::Mask& visible, const Shape& scores);
+void check_causal_mask(Index length, Index past);
 void check_attention(const Variable& query, const Variable& key, const Variable& value);
 /// `inputs` is [..., anything], with one row for each target.
 void check_cross_entropy(const Variable& inputs, Index classes, const Tensor& targets,

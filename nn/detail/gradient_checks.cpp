@@ -1,5 +1,6 @@
 #include "nn/detail/gradient_checks.hpp"
 
+#include "nn/activations.hpp"
 #include "nn/attention.hpp"
 #include "nn/dropout.hpp"
 #include "nn/fused/fused.hpp"
@@ -12,16 +13,6 @@ namespace {
 using In = const std::vector<Variable>&;
 
 }  // namespace
-
-GradcheckResult GradientCheck::run(const GradcheckOptions& options) const {
-  std::vector<Variable> variables;
-  NamedVariables named = parameters;
-  for (const Tensor& input : inputs) {
-    named.emplace_back(fmt::format("input {}", variables.size()), parameter(input));
-    variables.push_back(named.back().second);
-  }
-  return gradcheck([&] { return function(variables); }, named, options);
-}
 
 std::vector<GradientCheck> operation_checks() {
   Rng rng(1);
@@ -37,6 +28,15 @@ std::vector<GradientCheck> operation_checks() {
       {"subtract", {a, b}, [](In x) { return 1 - x[0] - x[1] - 2; }},
       {"multiply", {a, b}, [](In x) { return 2 * x[0] * x[1] * 3; }},
       {"divide", {b, positive}, [](In x) { return x[0] / x[1] / 2 + 3 / x[1]; }},
+      {"+=, -=, *= and /=",
+       {a, b, positive},
+       [](In x) {
+         Variable y = 2 * x[0];
+         y += x[1];
+         y *= x[0];
+         y -= x[1];
+         return y /= x[2];
+       }},
       {"negate", {a}, [](In x) { return -x[0]; }},
       {"matmul", {a, normal({4, 2})}, [](In x) { return matmul(x[0], x[1]); }},
       {"matmul of batches", {a, normal({3, 1, 4, 2})}, [](In x) { return matmul(x[0], x[1]); }},
@@ -109,6 +109,9 @@ std::vector<GradientCheck> formula_checks() {
       {"softmax", {a}, [](In x) { return nn::softmax(x[0], 1); }},
       {"log_softmax", {a}, [](In x) { return nn::log_softmax(x[0]); }},
       {"masked_softmax", {a}, [=](In x) { return nn::masked_softmax(x[0], visible); }},
+      {"gelu", {a}, [](In x) { return nn::gelu(x[0]); }},
+      {"gelu_tanh", {a}, [](In x) { return nn::gelu_tanh(x[0]); }},
+      {"silu", {a}, [](In x) { return nn::silu(x[0]); }},
       {"linear", affine, [](In x) { return nn::linear(x[0], x[1], x[2]); }},
       {"linear, fused", affine, [](In x) { return fused::linear(x[0], x[1], x[2]); }},
       {"linear_relu, fused", affine, [](In x) { return fused::linear_relu(x[0], x[1], x[2]); }},
@@ -131,6 +134,9 @@ std::vector<GradientCheck> formula_checks() {
       {"linear_cross_entropy, fused",
        {a, normal({5, 4})},
        [=](In x) { return fused::linear_cross_entropy(x[0], x[1], targets, smoothed); }},
+      {"binary_cross_entropy_with_logits",
+       {a},
+       [soft = sigmoid(a + 1)](In x) { return nn::binary_cross_entropy_with_logits(x[0], soft); }},
       {"mse_loss", {a, normal({2, 3, 4})}, [](In x) { return nn::mse_loss(x[0], x[1]); }},
   };
 }

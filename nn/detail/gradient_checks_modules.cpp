@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "nn/attention.hpp"
 #include "nn/detail/gradient_checks.hpp"
 #include "nn/gru_encoder_decoder.hpp"
@@ -32,8 +34,9 @@ struct Catalogue {
     for (const bool plain : {true, false}) {
       add(plain ? name : name + ", fused", module, inputs, [call, plain](In x) {
         Rng masks(1);  // anew for each call, so that the same elements are dropped
-        Trace trace;
-        return call(x, {.dropout = &masks, .trace = plain ? &trace : nullptr});
+        std::optional<PlainForms> guard;
+        if (plain) guard.emplace();
+        return call(x, {.dropout = &masks});
       });
     }
   }

@@ -26,13 +26,16 @@ Variable affine(const Variable& x, const Variable& weight, const Variable& bias,
   detail::check_linear(x, weight, bias);
   const Tensor y = kernels::linear(rows_of(x.value()), weight.value(), value_if_any(bias), relu,
                                    !is_grad_enabled());
-  return record(
-      relu ? "linear_relu" : "linear", reshape(y, replace_last(x.shape(), 1, {y.size(1)})),
-      {x, weight, bias},
-      [x = Saved(x), weight = Saved(weight), y = Saved(relu ? y : Tensor())](const Tensor& grad) {
-        const auto grads = kernels::linear_backward(rows_of(*x), *weight, *y, rows_of(grad));
-        return std::vector{reshape(grads.x, x->shape()), grads.weight, grads.bias};
-      });
+  const kernels::Wanted wanted = {x.requires_grad(), weight.requires_grad(), bias.requires_grad()};
+  const auto derivatives = [x = Saved(x), weight = Saved(weight), y = Saved(relu ? y : Tensor()),
+                            wanted](const Tensor& grad) {
+    const auto grads = kernels::linear_backward(rows_of(*x), *weight, *y, rows_of(grad), wanted);
+    return std::vector{wanted.x ? reshape(grads.x, x->shape()) : Tensor(), grads.weight,
+                       grads.bias};
+  };
+  return record(relu ? "linear_relu" : "linear",
+                reshape(y, replace_last(x.shape(), 1, {y.size(1)})), {x, weight, bias},
+                derivatives);
 }
 
 Variable drop(const Variable& skip, const Variable& x, double p, Rng& rng) {
@@ -86,6 +89,15 @@ Variable dropout_add(const Variable& skip, const Variable& x, double p, Rng& rng
   return drop(skip, x, p, rng);
 }
 
+Mask causal_mask(Index length, Index past) {
+  detail::check_causal_mask(length, past);
+  // The rows 100, 110, 111 are all windows on the one row 11100, each starting a place further
+  // left. That is a view whose stride from row to row is −1.
+  const Index keys = past + length;
+  const Tensor ones_then_zeros = arange(keys + length) < keys;
+  return as_strided(ones_then_zeros, {length, keys}, {-1, 1}, length - 1);
+}
+
 Variable attention(const Variable& query, const Variable& key, const Variable& value,
                    const Mask& visible, double scale) {
   detail::check_attention(query, key, value);
@@ -126,7 +138,7 @@ Variable linear_cross_entropy(const Variable& x, const Variable& weight, const T
   const Variable counted = index_select(reshape(x, detail::as_rows(x.shape())), 0, rows);
   const kernels::CrossEntropyResult result = kernels::linear_cross_entropy(
       counted.value(), weight.value(), index_select(reshape(targets, {-1}), 0, rows),
-      options.label_smoothing, with_gradients);
+      options.label_smoothing, with_gradients, !weight.requires_grad());
   if (options.reduction == Reduction::none) {
     return reshape(index_add(zeros({targets.numel()}, x.dtype()), 0, rows, result.losses),
                    targets.shape());

@@ -1,6 +1,6 @@
 // Fused forms: each computes what its plain namesake in nn/ does, as one operation with a
 // derivative worked out by hand. That saves the passes over memory, and the saved tensors, between
-// the steps. Modules run these unless a trace is asked for.
+// the steps. Modules run these unless is_plain() in nn/context.hpp.
 #pragma once
 
 #include "nn/loss.hpp"
@@ -19,6 +19,9 @@ Variable layer_norm(const Variable& x, const Variable& weight, const Variable& b
 Variable dropout(const Variable& x, double p, Rng& rng);
 /// skip + dropout(x, p, rng), for equal shapes.
 Variable dropout_add(const Variable& skip, const Variable& x, double p, Rng& rng);
+
+/// The same mask as a view of one row, so that its memory too grows only with the length.
+Mask causal_mask(Index length, Index past = 0);
 
 /// softmax(scale · Q Kᵀ) V, with the shapes of dot_product_attention. It holds the weights of only
 /// a few queries at a time, so its memory grows with the length and not with its square.

@@ -1,21 +1,13 @@
 // The checks of `heed gradcheck`, and the same again on strided and broadcast inputs.
 #include "autograd/ops.hpp"
-#include "nn/detail/gradient_checks.hpp"
+#include "nn/gradient_checks.hpp"
 #include "tests/tensor/compare.hpp"
 
 using namespace heed;
 using namespace heed::testing;
-using detail::GradientCheck;
+using nn::GradientCheck;
 
 namespace {
-
-std::vector<GradientCheck> every_check() {
-  std::vector<GradientCheck> checks = detail::operation_checks();
-  for (const auto list : {detail::formula_checks, detail::module_checks}) {
-    std::ranges::move(list(), std::back_inserter(checks));
-  }
-  return checks;
-}
 
 void check_passes(const GradientCheck& check) {
   const GradcheckResult result = check.run();
@@ -25,13 +17,13 @@ void check_passes(const GradientCheck& check) {
 }  // namespace
 
 TEST_CASE("every operation and module passes the gradient check") {
-  for (const GradientCheck& check : every_check()) check_passes(check);
+  for (const GradientCheck& check : nn::gradient_checks()) check_passes(check);
 }
 
 TEST_CASE("they pass on inputs that are not contiguous") {
   for (const Layout layout : {Layout::transposed, Layout::gapped, Layout::reversed}) {
     CAPTURE(layout);
-    for (GradientCheck& check : every_check()) {
+    for (GradientCheck& check : nn::gradient_checks()) {
       if (check.inputs.empty()) continue;
       for (Tensor& input : check.inputs) input = laid_out(input, layout);
       check.parameters.clear();  // their derivatives are those of the test above
@@ -43,7 +35,7 @@ TEST_CASE("they pass on inputs that are not contiguous") {
 TEST_CASE("they pass on inputs that are broadcast along their first or last axis") {
   for (const int axis : {0, -1}) {
     CAPTURE(axis);
-    for (const GradientCheck& whole : every_check()) {
+    for (const GradientCheck& whole : nn::gradient_checks()) {
       if (whole.inputs.empty()) continue;
       GradientCheck check = {.name = whole.name};
       for (const Tensor& input : whole.inputs) {
