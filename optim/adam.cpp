@@ -3,7 +3,9 @@
 #include <cmath>
 #include <utility>
 
+#include "nn/context.hpp"
 #include "optim/detail/checks.hpp"
+#include "optim/detail/state.hpp"
 #include "tensor/kernels/adam.hpp"
 #include "tensor/ops.hpp"
 
@@ -37,13 +39,16 @@ Adam::Adam(std::vector<Variable> parameters, const AdamOptions& options, double 
   detail::check_not_negative("Adam", "eps", options.eps);
   detail::check_not_negative("Adam", "weight_decay", options.weight_decay);
   detail::check_not_negative("AdamW", "weight_decay", decoupled_decay);
-  for (const Variable& weight : this->parameters()) {
-    means_.push_back(zeros(weight.shape(), weight.dtype()));
-    squares_.push_back(zeros(weight.shape(), weight.dtype()));
-  }
+  fit_state();
+}
+
+void Adam::fit_state() const {
+  detail::fit_state(means_, parameters());
+  detail::fit_state(squares_, parameters());
 }
 
 void Adam::step() {
+  fit_state();
   std::vector<double> steps = steps_.to_vector();
   std::vector<kernels::AdamTensors> updates;
   for (std::size_t i = 0; i < parameters().size(); ++i) {
@@ -51,16 +56,12 @@ void Adam::step() {
     Tensor grad = parameters()[i].grad();
     if (!grad.defined()) continue;
     if (options_.weight_decay > 0) grad = grad + options_.weight_decay * weight;
-    if (means_[i].dtype() != weight.dtype()) {  // the model has been converted since
-      means_[i] = means_[i].to(weight.dtype());
-      squares_[i] = squares_[i].to(weight.dtype());
-    }
     updates.push_back({weight, grad, means_[i], squares_[i], static_cast<Index>(++steps[i])});
   }
 
   const kernels::AdamRates rates{lr(), options_.beta1, options_.beta2, options_.eps,
                                  decoupled_decay_};
-  if (options_.fused) {
+  if (options_.fused && !nn::is_plain()) {
     kernels::adam_update(updates, rates);
   } else {
     for (const kernels::AdamTensors& update : updates) plain_update(update, rates);
@@ -69,11 +70,10 @@ void Adam::step() {
 }
 
 NamedTensors Adam::state_dict() const {
+  fit_state();
   NamedTensors state{{"steps", steps_}};
-  for (std::size_t i = 0; i < means_.size(); ++i) {
-    state[fmt::format("{}.mean", i)] = means_[i];
-    state[fmt::format("{}.square", i)] = squares_[i];
-  }
+  detail::name_state(means_, "mean", state);
+  detail::name_state(squares_, "square", state);
   return state;
 }
 

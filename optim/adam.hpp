@@ -14,7 +14,7 @@ struct AdamOptions {
   double beta2 = 0.98;  ///< how slowly the mean of its square forgets
   double eps = 1e-9;
   double weight_decay = 0;  ///< λ: adds λ w to the gradient
-  /// One pass over memory. False runs the formula an operation at a time, to the same result.
+  /// One pass over memory. False, like nn::PlainForms, runs the formula an operation at a time.
   bool fused = true;
 };
 
@@ -31,10 +31,13 @@ class Adam : public Optimizer {
   Adam(std::vector<Variable> parameters, const AdamOptions& options, double decoupled_decay);
 
  private:
+  void fit_state() const;
+
   AdamOptions options_;
   double decoupled_decay_;
-  std::vector<Tensor> means_;
-  std::vector<Tensor> squares_;
+  // Mutable because a parameter that is unfrozen gets its state when that is first asked for.
+  mutable std::vector<Tensor> means_;
+  mutable std::vector<Tensor> squares_;
   Tensor steps_;  // [parameters]: how many gradients each has had
 };
 

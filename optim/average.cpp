@@ -19,7 +19,7 @@ void WeightAverage::add(const NamedTensors& weights) {
 }
 
 NamedTensors WeightAverage::mean() const {
-  if (count_ == 0) throw Error("averaging: no weights have been added");
+  if (sums_.empty()) throw Error("averaging: no weights have been added");
   NamedTensors means;
   for (const auto& [name, sum] : sums_) means[name] = (sum / count_).to(dtypes_.at(name));
   return means;

@@ -2,18 +2,32 @@
 
 #include <cmath>
 #include <numeric>
+#include <unordered_set>
 
 #include "base/parallel.hpp"
 #include "tensor/ops.hpp"
 
 namespace heed::optim {
+namespace {
+
+/// Those that have a gradient, each once.
+std::vector<Variable> with_gradients(const std::vector<Variable>& parameters) {
+  std::unordered_set<const Tensor*> seen;  // handles to one parameter have the same grad()
+  std::vector<Variable> found;
+  for (const Variable& parameter : parameters) {
+    const Tensor& grad = parameter.grad();
+    if (grad.defined() && seen.insert(&grad).second) found.push_back(parameter);
+  }
+  return found;
+}
+
+}  // namespace
 
 double grad_norm(const std::vector<Variable>& parameters) {
-  std::vector<double> squares(parameters.size());
-  base::parallel_tasks(std::ssize(parameters), [&](Index i) {
-    const Tensor& grad = parameters[i].grad();
-    if (grad.defined()) squares[i] = std::pow(norm(grad).item(), 2);
-  });
+  const std::vector<Variable> counted = with_gradients(parameters);
+  std::vector<double> squares(counted.size());
+  base::parallel_tasks(std::ssize(counted),
+                       [&](Index i) { squares[i] = std::pow(norm(counted[i].grad()).item(), 2); });
   return std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0));
 }
 
@@ -23,9 +37,9 @@ double clip_grad_norm(const std::vector<Variable>& parameters, double max_norm) 
   }
   const double length = grad_norm(parameters);
   if (!std::isfinite(length) || length <= max_norm) return length;
-  for (const Variable& parameter : parameters) {
+  for (const Variable& parameter : with_gradients(parameters)) {
     // Not in place: two parameters may have been handed the same tensor as their gradient.
-    if (parameter.grad().defined()) parameter.set_grad(parameter.grad() * (max_norm / length));
+    parameter.set_grad(parameter.grad() * (max_norm / length));
   }
   return length;
 }

@@ -7,7 +7,8 @@
 
 namespace heed::optim {
 
-/// The length of all the gradients taken as one vector: √(Σ g²).
+/// The length of all the gradients taken as one vector: √(Σ g²). A parameter that is listed twice
+/// counts once.
 double grad_norm(const std::vector<Variable>& parameters);
 
 /// If that length is above `max_norm`, scales every gradient by one factor to bring it there, which

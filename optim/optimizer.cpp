@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "optim/detail/checks.hpp"
+#include "tensor/aliasing.hpp"
 
 namespace heed::optim {
 
@@ -10,7 +11,7 @@ Optimizer::Optimizer(std::vector<Variable> parameters, double lr)
     : parameters_(std::move(parameters)) {
   if (parameters_.empty()) throw Error("optimizer: there are no parameters to train");
   for (std::size_t i = 0; i < parameters_.size(); ++i) {
-    if (!parameters_[i].defined() || !parameters_[i].requires_grad()) {
+    if (!parameters_[i].requires_grad() && !parameters_[i].is_frozen()) {
       throw Error("optimizer: parameter {} gets no gradient; make it with heed::parameter()", i);
     }
     for (std::size_t earlier = 0; earlier < i; ++earlier) {
@@ -34,7 +35,7 @@ void Optimizer::set_lr(double lr) {
 void Optimizer::load_state_dict(const NamedTensors& state) const {
   const NamedTensors own = state_dict();
   detail::check_same_layout("the optimizer's state", state, own);
-  for (const auto& [name, tensor] : own) tensor.copy_(state.at(name));
+  copy_all_(own, state);
 }
 
 }  // namespace heed::optim

@@ -19,7 +19,8 @@ class Optimizer {
   Optimizer& operator=(const Optimizer&) = delete;
   virtual ~Optimizer() = default;
 
-  /// Moves each parameter against its gradient. One that has no gradient is left alone.
+  /// Moves each parameter against its gradient. One that has no gradient, such as a frozen one,
+  /// is left alone.
   virtual void step() = 0;
   /// Forgets the gradients, which backward() would otherwise add to.
   void zero_grad() const;

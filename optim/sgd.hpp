@@ -22,8 +22,10 @@ class SGD : public Optimizer {
   NamedTensors state_dict() const override;
 
  private:
+  void fit_state() const;
+
   SGDOptions options_;
-  std::vector<Tensor> velocities_;  // one a parameter; none without momentum
+  mutable std::vector<Tensor> velocities_;  // one a parameter; none without momentum
 };
 
 }  // namespace heed::optim

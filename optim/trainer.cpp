@@ -1,18 +1,29 @@
 #include "optim/trainer.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>
 
+#include "autograd/graph.hpp"
 #include "autograd/modes.hpp"
+#include "autograd/ops.hpp"
 #include "optim/clip.hpp"
 #include "optim/detail/checks.hpp"
-#include "tensor/create.hpp"
 
 namespace heed::optim {
 namespace {
 
 constexpr std::string_view optimizer_prefix = "optimizer.";
+
+Index total_tokens(const std::vector<Trainer::Part>& parts) {
+  Index total = 0;
+  for (const Trainer::Part& part : parts) {
+    detail::check_not_negative("Trainer", "tokens", part.tokens);
+    total += part.tokens;
+  }
+  return total;
+}
 
 }  // namespace
 
@@ -22,16 +33,22 @@ Trainer::Trainer(Optimizer& optimizer, TrainerOptions options)
 }
 
 StepResult Trainer::step(const LossFunction& loss, Index tokens) {
-  detail::check_not_negative("Trainer", "tokens", tokens);
+  return step_in_parts({{std::cref(loss), tokens}});
+}
+
+StepResult Trainer::step_in_parts(const std::vector<Part>& parts) {
+  if (parts.empty()) throw Error("Trainer: a step needs at least one part");
+  const Index tokens = total_tokens(parts);
   if (options_.schedule) optimizer_.set_lr(options_.schedule(steps_ + 1));
-  StepResult result{.step = steps_ + 1, .loss = forward_and_backward(loss), .lr = optimizer_.lr()};
+  StepResult result = compute_gradients(parts);
 
   // One NaN anywhere makes the norm NaN, so the pass that clipping needs also checks every
   // gradient.
   result.grad_norm = options_.clip_norm > 0
                          ? clip_grad_norm(optimizer_.parameters(), options_.clip_norm)
                          : grad_norm(optimizer_.parameters());
-  if (!std::isfinite(result.loss) || !std::isfinite(result.grad_norm)) report_anomaly(loss, result);
+  if (!std::isfinite(result.loss) || !std::isfinite(result.grad_norm))
+    report_anomaly(parts, result);
 
   optimizer_.step();
   ++steps_;
@@ -39,21 +56,49 @@ StepResult Trainer::step(const LossFunction& loss, Index tokens) {
   return result;
 }
 
-double Trainer::forward_and_backward(const LossFunction& loss) const {
-  // A step's dropout depends on the seed and the step alone, so it can be run again or resumed.
-  Rng dropout = Rng(options_.seed).fork(steps_ + 1);
+StepResult Trainer::compute_gradients(const std::vector<Part>& parts) {
+  StepResult result{.step = steps_ + 1, .lr = optimizer_.lr()};
+  // Dropout depends on the seed, the step and the part alone, so a part can be run again, resumed
+  // or run by another process.
+  const Rng step_rng = Rng(options_.seed).fork(result.step);
+  const bool alone = parts.size() == 1;  // then its mean is the step's, and needs no weight
   optimizer_.zero_grad();
-  const Variable value = loss({.dropout = &dropout});
-  value.backward();
-  return value.item();
+  for (std::size_t k = 0; k < parts.size(); ++k) {
+    Rng dropout = alone ? step_rng : step_rng.fork(k);
+    Variable loss = parts[k].loss({.dropout = &dropout});
+    if (!alone) loss = loss * parts[k].tokens;
+    result.unregistered = std::max(result.unregistered, find_unregistered(loss));
+    loss.backward();  // adds to the gradients of the parts before
+    result.loss += loss.item();
+  }
+  if (alone) return result;
+
+  const double tokens = std::max<Index>(total_tokens(parts), 1);
+  for (const Variable& parameter : optimizer_.parameters()) {
+    if (parameter.grad().defined()) parameter.grad().mul_(1 / tokens);
+  }
+  result.loss /= tokens;
+  return result;
+}
+
+Index Trainer::find_unregistered(const Variable& loss) {
+  const std::vector<Shape> shapes = other_parameters(loss, optimizer_.parameters());
+  if (!shapes.empty() && options_.on_warning && !std::exchange(warned_, true)) {
+    options_.on_warning(fmt::format(
+        "the loss depends on parameters that the optimizer does not have, so they will not learn "
+        "({} in all; the first has the shape {}). Pass each layer to register_module() and each "
+        "weight to register_parameter(), or freeze() those that should stay as they are",
+        shapes.size(), shapes.front()));
+  }
+  return std::ssize(shapes);
 }
 
 /// Checking every operation is slow, so only a step that has gone wrong is run that way.
-void Trainer::report_anomaly(const LossFunction& loss, const StepResult& result) const {
+void Trainer::report_anomaly(const std::vector<Part>& parts, const StepResult& result) {
   std::string cause = "no single operation overflowed";
   try {
     const DetectAnomaly detect;
-    forward_and_backward(loss);
+    compute_gradients(parts);
   } catch (const Error& error) {
     cause = error.what();
   }

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "nn/context.hpp"
 #include "optim/optimizer.hpp"
@@ -28,6 +30,8 @@ struct TrainerOptions {
   Schedule schedule = {};  ///< Without one, the optimizer's rate stays as it is.
   double clip_norm = 0;    ///< The greatest length of the gradient; 0 for no clipping.
   std::uint64_t seed = 1;  ///< For dropout.
+  /// Called the first time that a step has `unregistered` parameters.
+  std::function<void(const std::string& warning)> on_warning = {};
 };
 
 /// What happened in one step.
@@ -36,6 +40,9 @@ struct StepResult {
   double loss = 0;
   double lr = 0;
   double grad_norm = 0;  ///< before clipping
+  /// How many parameters got a gradient but are not the optimizer's, and so did not learn. Usually
+  /// a layer was not passed to register_module(). To leave one out on purpose, freeze() it.
+  Index unregistered = 0;
 };
 
 /// You keep the loop over the data; the trainer does what each step needs.
@@ -53,6 +60,12 @@ class Trainer {
   /// Computes a batch's mean loss. It must give the same result if called again.
   using LossFunction = std::function<Variable(nn::Context)>;
 
+  /// One batch of a step: its mean loss, and how many things that is a mean of.
+  struct Part {
+    LossFunction loss;
+    Index tokens = 1;
+  };
+
   /// The optimizer must outlive the trainer.
   explicit Trainer(Optimizer& optimizer, TrainerOptions options = {});
 
@@ -60,6 +73,11 @@ class Trainer {
   /// If the loss or a gradient is NaN or infinite, no weight changes, and the Error names the
   /// operation where it began.
   StepResult step(const LossFunction& loss, Index tokens = 1);
+
+  /// One step for several batches together (gradient accumulation), with only one in memory at a
+  /// time. The parts' gradients, each weighted by its tokens, are added in order and divided by the
+  /// total. No part's gradient or dropout depends on another's. One part is the same as step().
+  StepResult step_in_parts(const std::vector<Part>& parts);
 
   /// How many steps have been taken.
   Index steps() const { return steps_; }
@@ -73,13 +91,15 @@ class Trainer {
   void load_state_dict(const NamedTensors& state);
 
  private:
-  double forward_and_backward(const LossFunction& loss) const;
-  [[noreturn]] void report_anomaly(const LossFunction& loss, const StepResult& result) const;
+  StepResult compute_gradients(const std::vector<Part>& parts);
+  Index find_unregistered(const Variable& loss);
+  [[noreturn]] void report_anomaly(const std::vector<Part>& parts, const StepResult& result);
 
   Optimizer& optimizer_;
   TrainerOptions options_;
   Index steps_ = 0;
   MeanLoss recent_;
+  bool warned_ = false;
 };
 
 }  // namespace heed::optim
