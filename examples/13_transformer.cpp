@@ -127,6 +127,7 @@ int main(int argc, char** argv) {
 
   lesson.stage("Training", "The task of lesson 7. Look at both sides of length 12.");
   // [training]
+  const nn::PlainForms plain;
   train_to_reverse(model, /*steps=*/4000, /*rate=*/0.005, rng);
   const std::vector<double> lengths = {2, 4, 6, 8, 10, 12, 14, 16};
   const std::vector<double> right = exactly_right(model, lengths);
