@@ -7,7 +7,9 @@
 #include <system_error>
 
 #include "cli/commands.hpp"
+#include "cli/destination.hpp"
 #include "cli/output.hpp"
+#include "cli/shared_flags.hpp"
 #include "text/lines.hpp"
 #include "text/tokenizer.hpp"
 #include "viz/text.hpp"
@@ -76,6 +78,7 @@ int bpe_learn_command(CommandLine& line) {
   std::vector<fs::path> files;
   Index vocab_size = 0;
   fs::path out;
+  text::LineOptions reading;
   line.description =
       "Starts from single characters, and joins the commonest pair of neighbours into a new token\n"
       "until the vocabulary is full. Give both languages, since a model has one vocabulary.";
@@ -86,17 +89,16 @@ int bpe_learn_command(CommandLine& line) {
        "How many tokens, the 259 reserved ones included",
        {.least = 1, .most = 10'000'000, .required = true}},
       {"--out", &out, "Where to write the tokenizer", {.required = true}},
+      encoding_flag(&reading.encoding),
   };
   line.threads = true;
   line.examples = {"heed bpe learn train.en train.de --vocab-size 8000 --out tokenizer.json"};
   line.parse();
 
+  check_destination(out, Output::tokenizer);
   std::vector<std::string> lines;
   for (const fs::path& file : files) {
-    if (std::error_code absent; fs::equivalent(file, out, absent)) {
-      throw Error("--out {} would overwrite the text to learn from", out.string());
-    }
-    std::ranges::move(text::read_lines(file), std::back_inserter(lines));
+    std::ranges::move(text::read_lines(file, reading), std::back_inserter(lines));
   }
   if (std::ranges::all_of(lines, &std::string::empty)) {
     throw Error("there is no text to learn from in {}", files.front().string());
@@ -117,18 +119,20 @@ int bpe_learn_command(CommandLine& line) {
 int bpe_encode_command(CommandLine& line) {
   fs::path file;
   bool as_ids = false;
+  text::LineOptions reading{.raw = true};
   line.description =
       "Writes the tokens of each line of standard input, with ␣ for a space. The text is not\n"
       "cleaned in any way, so `heed bpe decode` turns the ids back into the same line.";
   line.flags = {
       {"TOKENIZER", &file, tokenizer_help},
       {"--ids", &as_ids, "Write the tokens' ids instead"},
+      encoding_flag(&reading.encoding),
   };
   line.examples = {"echo 'the lowest tower' | heed bpe encode tokenizer.json"};
   line.parse();
 
   const text::Tokenizer tokenizer = load_tokenizer(file);
-  return convert_lines({.raw = true}, [&](const std::string& text) {
+  return convert_lines(reading, [&](const std::string& text) {
     const text::Ids ids = tokenizer.encode(text);
     return as_ids ? fmt::format("{}", fmt::join(ids, " ")) : show_tokens(tokenizer.tokens(ids));
   });

@@ -1,15 +1,34 @@
-// heed evaluate: BLEU, chrF and exact match against reference translations.
+// heed evaluate: BLEU, chrF, exact match and error rates against reference translations.
 #include <algorithm>
 #include <map>
 #include <utility>
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/shared_flags.hpp"
 #include "text/lines.hpp"
 #include "text/metrics.hpp"
+#include "text/warnings.hpp"
 
 namespace heed::cli {
 namespace {
+
+/// The hypotheses, or one file of references.
+struct ScoredText {
+  std::string name;
+  std::vector<std::string> lines = {};
+  Index composed = 0;  // how many of them NFC changed
+};
+
+ScoredText read_scored_text(std::string name, text::LineReader reader) {
+  ScoredText input{std::move(name)};
+  while (std::optional<text::Line> line = reader.next()) {
+    if (!line->problem.empty()) throw Error(line->problem);
+    if (line->composed) ++input.composed;
+    input.lines.push_back(std::move(line->text));
+  }
+  return input;
+}
 
 /// Editors leave blank lines at the end of a file. Those beyond `count` pair with nothing.
 void drop_surplus_blanks(std::vector<std::string>& lines, std::size_t count) {
@@ -19,54 +38,91 @@ void drop_surplus_blanks(std::vector<std::string>& lines, std::size_t count) {
   }
 }
 
+void line_up(ScoredText& hypotheses, std::vector<ScoredText>& references) {
+  for (const ScoredText& file : references)
+    drop_surplus_blanks(hypotheses.lines, file.lines.size());
+  for (ScoredText& file : references) {
+    drop_surplus_blanks(file.lines, hypotheses.lines.size());
+    if (file.lines.size() == hypotheses.lines.size()) continue;
+    throw Error(
+        "standard input has {} lines but {} has {}; each translation needs its reference on the "
+        "same line",
+        hypotheses.lines.size(), file.name, file.lines.size());
+  }
+}
+
+void warn_about(const ScoredText& input) {
+  for (const std::string& warning : text::scoring_warnings(input.lines)) {
+    warn(fmt::format("{}: {}", input.name, warning));
+  }
+  if (input.composed == 0) return;
+  warn(fmt::format(
+      "{}: accents were composed (Unicode NFC) in {} of {} lines; sacreBLEU and jiwer do not do "
+      "that, so their scores may differ",
+      input.name, input.composed, input.lines.size()));
+}
+
+void print_scores(const text::Scores& scores, bool json) {
+  const auto& [bleu, chrf, exact, wer, cer] = scores;
+  if (json) {
+    print_line(fmt::format(
+        R"({{"bleu": {:.4f}, "chrf": {:.4f}, "exact": {:.4f}, "wer": {:.4f}, "cer": {:.4f}}})",
+        bleu, chrf, exact, wer, cer));
+  } else {
+    print_line(fmt::format("BLEU   {:6.2f}\nchrF   {:6.2f}\nexact  {:6.2f}", bleu, chrf, exact));
+    print_line(fmt::format("WER    {:6.2f}\nCER    {:6.2f}", wer, cer));
+  }
+}
+
 }  // namespace
 
 int evaluate_command(CommandLine& line) {
   const std::map<std::string, text::BleuTokenizer> tokenizers = {
       {"13a", text::BleuTokenizer::v13a},
       {"zh", text::BleuTokenizer::zh},
+      {"char", text::BleuTokenizer::character},
       {"none", text::BleuTokenizer::none}};
-  std::filesystem::path reference;
+  std::vector<std::filesystem::path> files;
   std::string tokenize = "13a";
   bool json = false;
+  text::LineOptions reading;
   line.description =
-      "Compares each line of standard input with the same line of REFERENCE. Scores run from 0 to\n"
-      "100, and BLEU and chrF equal sacreBLEU's. Use --tokenize zh for Chinese, and none for text\n"
-      "that is tokenised already.";
+      "Compares each line of standard input with the same line of each REFERENCE. All scores are\n"
+      "percentages. BLEU and chrF equal sacreBLEU's, and the word and character error rates (WER\n"
+      "and CER, where lower is better) equal jiwer's, except that heed first composes accents\n"
+      "(Unicode NFC) on both sides. Use --tokenize zh for Chinese, char for Japanese or Thai, and\n"
+      "none for text that is tokenised already.";
   line.flags = {
-      {"REFERENCE", &reference, "The right translations, one a line"},
-      {"--tokenize", &tokenize, "How BLEU finds words", {.choices = {"13a", "zh", "none"}}},
-      {"--json", &json, "Write one JSON object, with the keys bleu, chrf and exact"},
+      {"REFERENCE", &files, "The right translations, one a line; more files give alternatives"},
+      {"--tokenize", &tokenize, "How BLEU finds words", {.choices = {"13a", "zh", "char", "none"}}},
+      {"--json", &json, "Write one JSON object, with the keys bleu, chrf, exact, wer and cer"},
+      encoding_flag(&reading.encoding),
   };
-  line.examples = {"heed translate runs/en-de < test.en | heed evaluate test.de"};
+  line.examples = {"heed translate runs/en-de < test.en | heed evaluate test.de",
+                   "heed evaluate first.zh second.zh --tokenize zh < output.zh"};
   line.parse();
 
-  std::vector<std::string> references = text::read_lines(reference);
-  if (std::ranges::all_of(references, &std::string::empty)) {
-    throw Error("{} is empty; there is nothing to compare with", reference.string());
+  std::vector<ScoredText> references;
+  for (const std::filesystem::path& file : files) {
+    references.push_back(read_scored_text(file.string(), text::LineReader(file, reading)));
+    if (std::ranges::all_of(references.back().lines, &std::string::empty)) {
+      throw Error("{} is empty; there is nothing to compare with", file.string());
+    }
   }
-  std::vector<std::string> hypotheses;
-  text::LineReader reader;
-  while (std::optional<text::Line> next = reader.next()) {
-    if (!next->problem.empty()) throw Error(next->problem);
-    hypotheses.push_back(std::move(next->text));
-  }
-  drop_surplus_blanks(hypotheses, references.size());
-  drop_surplus_blanks(references, hypotheses.size());
-  if (hypotheses.size() != references.size()) {
-    throw Error(
-        "standard input has {} lines but {} has {}; each translation needs its reference on the "
-        "same line",
-        hypotheses.size(), reference.string(), references.size());
-  }
+  ScoredText hypotheses = read_scored_text("standard input", text::LineReader(reading));
+  line_up(hypotheses, references);
 
-  const double bleu = text::bleu(hypotheses, references, tokenizers.at(tokenize));
-  const double chrf = text::chrf(hypotheses, references);
-  const double exact = text::exact_match(hypotheses, references);
-  print_line(
-      json
-          ? fmt::format(R"({{"bleu": {:.4f}, "chrf": {:.4f}, "exact": {:.4f}}})", bleu, chrf, exact)
-          : fmt::format("BLEU   {:6.2f}\nchrF   {:6.2f}\nexact  {:6.2f}", bleu, chrf, exact));
+  const text::BleuTokenizer tokenizer = tokenizers.at(tokenize);
+  if (const auto warning = text::bleu_tokenizer_warning(references.front().lines, tokenizer)) {
+    warn(fmt::format("{}: {}", references.front().name, *warning));
+  }
+  warn_about(hypotheses);
+  std::vector<std::vector<std::string>> reference_sets;
+  for (ScoredText& file : references) {
+    warn_about(file);
+    reference_sets.push_back(std::move(file.lines));
+  }
+  print_scores(text::corpus_scores(hypotheses.lines, reference_sets, tokenizer), json);
   return exit_done;
 }
 

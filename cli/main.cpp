@@ -12,6 +12,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "tensor/processor.hpp"
 
 namespace heed::cli {
 namespace {
@@ -30,7 +31,8 @@ const std::vector<Command> commands = {
     // Using one
     {"translate", translate_command, "Translate standard input, line by line"},
     {"score", score_command, "Say how likely a model finds given translations"},
-    {"evaluate", evaluate_command, "Compare translations with references: BLEU, chrF, exact"},
+    {"evaluate", evaluate_command,
+     "Compare translations with references: BLEU, chrF, WER and more"},
     {"average", average_command, "Make one model from the mean of several"},
 
     // Tokens
@@ -85,8 +87,9 @@ void hold_closed_streams() {
 }
 
 int run(std::vector<std::string> words) {
+  const std::string_view kernels = kernels_in_use();  // refuses a bad HEED_KERNELS before any work
   if (words == std::vector<std::string>{"--version"}) {
-    print_line("heed " HEED_VERSION);
+    print_line(fmt::format("heed {} ({} kernels)", HEED_VERSION, kernels));
     return exit_done;
   }
   if (!words.empty() && words.front() == "help") {

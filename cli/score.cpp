@@ -1,6 +1,8 @@
 // heed score: how likely the model finds each given translation.
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/sentence_warnings.hpp"
+#include "cli/shared_flags.hpp"
 #include "seq2seq/translator.hpp"
 #include "text/corpus.hpp"
 
@@ -10,30 +12,35 @@ int score_command(CommandLine& line) {
   std::filesystem::path folder;
   std::filesystem::path source;
   std::filesystem::path target;
+  text::CorpusOptions reading{.keep_empty = true};
   line.description =
-      "Writes log P(target | source) for each pair of lines: the natural logarithm, summed over "
-      "the\n"
-      "target's tokens and its <eos>. The nearer to 0, the likelier.";
+      "Writes log P(target | source) for each pair of lines: the natural logarithm, summed over\n"
+      "the target's tokens and its <eos>. The nearer to 0, the likelier.";
   line.flags = {
       {"MODEL", &folder, "A model folder, as made by `heed train`"},
       {"--source", &source, "Sentences, one a line", {.required = true}},
       {"--target", &target, "Their translations, on the same lines", {.required = true}},
+      encoding_flag(&reading.encoding),
   };
   line.threads = true;
   line.examples = {"heed score runs/en-de --source val.en --target val.de"};
   line.parse();
 
   const seq2seq::Translator translator(folder);
+  SentenceWarnings warnings(translator);
   const auto encode = [&](const std::string& text, const std::filesystem::path& file,
                           Index number) {
+    const std::string place = fmt::format("{}, line {}", file.string(), number);
     try {
-      return translator.encode(text);
+      text::Ids tokens = translator.encode(text);
+      warnings.check_input(place, tokens);
+      return tokens;
     } catch (const Error& error) {
-      throw Error("{}, line {}: {}", file.string(), number, error.what());
+      throw Error("{}: {}", place, error.what());
     }
   };
   std::vector<text::TokenPair> pairs;
-  for (const auto& pair : text::read_aligned(source, target, {.keep_empty = true}).pairs) {
+  for (const auto& pair : text::read_aligned(source, target, reading).pairs) {
     pairs.push_back(
         {encode(pair.source, source, pair.line), encode(pair.target, target, pair.line)});
   }

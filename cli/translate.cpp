@@ -6,6 +6,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
+#include "cli/sentence_warnings.hpp"
+#include "cli/shared_flags.hpp"
 #include "seq2seq/translator.hpp"
 #include "tensor/threads.hpp"
 #include "text/lines.hpp"
@@ -74,6 +76,7 @@ std::string show(const text::SearchResult& result, const seq2seq::Translator& tr
 int translate_command(CommandLine& line) {
   std::filesystem::path folder;
   seq2seq::TranslateOptions options;
+  text::LineOptions reading;
   line.description =
       "Writes one line for each line of standard input. A line that is refused gives an empty one\n"
       "and a message, and the exit status is then 1.";
@@ -83,7 +86,8 @@ int translate_command(CommandLine& line) {
        &options.beam,
        "How many hypotheses to keep; 1 is greedy search",
        {.least = 1, .most = text::max_beam_width}},
-      {"--alpha", &options.alpha, "Rank by log-probability / length^X", {.least = 0, .most = 10}},
+      alpha_flag(&options.alpha),
+      max_length_flag(&options.max_length),
       {"--n-best",
        &options.n_best,
        "Write the N best, each with its score, between tabs",
@@ -92,6 +96,7 @@ int translate_command(CommandLine& line) {
        &options.batch_size,
        "Sentences decoded together; 1 is one at a time",
        {.least = 1, .most = 4096}},
+      encoding_flag(&reading.encoding),
   };
   line.threads = true;
   line.examples = {"heed translate runs/en-de < test.en > test.de",
@@ -109,7 +114,8 @@ int translate_command(CommandLine& line) {
       options.batch_size == 1
           ? 1
           : std::min<Index>(16 * options.batch_size * get_num_threads(), 1 << 15);
-  text::LineReader reader;
+  text::LineReader reader(reading);
+  SentenceWarnings warnings(translator);
   int status = exit_done;
   while (true) {
     Window window = read_window(reader, translator, window_size);
@@ -117,6 +123,10 @@ int translate_command(CommandLine& line) {
     const std::vector<text::SearchResult> results = search(window, translator, options);
     for (std::size_t i = 0; i < results.size(); ++i) {
       print_line(show(results[i], translator, line.given.contains("--n-best")));
+      const std::string place = fmt::format("standard input, line {}", window.lines[i].number);
+      warnings.check_input(place, window.sources[i]);
+      for (const text::Hypothesis& shown : results[i].hypotheses)
+        warnings.check_output(place, shown);
       if (window.lines[i].problem.empty()) continue;
       report(window.lines[i].problem);
       status = exit_failed;

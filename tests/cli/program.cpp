@@ -1,5 +1,6 @@
 #include "tests/cli/program.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
@@ -81,8 +82,6 @@ std::vector<char*> c_strings(std::vector<std::string>& words) {
 
 }  // namespace
 
-const bool can_limit_memory = std::string_view(HEED_SANITIZE).empty();
-
 Process::Process(const Arguments& arguments, const RunOptions& options, bool input_from_file)
     : terminal_(options.terminal) {
   std::signal(SIGPIPE, SIG_IGN);  // the program may exit before it has read everything
@@ -110,9 +109,10 @@ Process::Process(const Arguments& arguments, const RunOptions& options, bool inp
 
   std::vector<std::string> words = arguments;
   words.insert(words.begin(), HEED_PROGRAM);
+  if (!emulator.empty()) words.emplace(words.begin(), emulator);
   std::vector<std::string> environment = environment_with(options.environment);
   const std::vector<char*> word_pointers = c_strings(words);
-  const std::vector<char*> environment_pointers = c_strings(environment);
+  std::vector<char*> environment_pointers = c_strings(environment);
   id_ = fork();
   if (id_ == 0) {
     dup2(in.theirs, STDIN_FILENO);
@@ -122,7 +122,8 @@ Process::Process(const Arguments& arguments, const RunOptions& options, bool inp
     set_limit(RLIMIT_AS, options.memory_limit);
     set_limit(RLIMIT_FSIZE, options.file_size_limit);
     if (options.folder.empty() || chdir(options.folder.c_str()) == 0) {
-      execve(HEED_PROGRAM, word_pointers.data(), environment_pointers.data());
+      environ = environment_pointers.data();
+      execvp(word_pointers.front(), word_pointers.data());
     }
     _exit(127);
   }
@@ -219,6 +220,17 @@ std::vector<std::string> lines_of(std::string_view text) {
   std::vector<std::string> lines;
   for (std::string line; std::getline(stream, line);) lines.push_back(line);
   return lines;
+}
+
+std::vector<Arguments> listed_commands() {
+  const std::vector<std::string> lines = lines_of(run_heed({"--help"}).out);
+  std::vector<Arguments> commands;
+  for (auto line = std::ranges::find(lines, "Commands:") + 1; !line->empty(); ++line) {
+    std::istringstream name(line->substr(0, line->find("  ", 2)));
+    Arguments& words = commands.emplace_back();
+    for (std::string word; name >> word;) words.push_back(word);
+  }
+  return commands;
 }
 
 }  // namespace heed::testing

@@ -23,12 +23,17 @@ struct RunOptions {
   std::filesystem::path folder = {};                    ///< the working directory
   std::filesystem::path output = {};  ///< a file for standard output, such as /dev/full
   bool terminal = false;  ///< all three streams are one terminal, 100 columns wide, read as `out`
-  long memory_limit = 0;  ///< bytes of address space, as by `ulimit -v`; see can_limit_memory
+  long memory_limit =
+      0;  ///< bytes of address space, as by `ulimit -v`; only in the test suite "native"
   long file_size_limit = 0;  ///< bytes, as by `ulimit -f`: a disk that fills up
 };
 
-/// AddressSanitizer reserves terabytes of addresses, so under it memory cannot be limited.
-extern const bool can_limit_memory;
+/// What runs a program built for another processor, such as qemu-aarch64. Normally empty.
+inline constexpr std::string_view emulator = HEED_EMULATOR;
+
+/// AddressSanitizer and emulators reserve addresses of their own, so memory cannot be limited.
+inline constexpr bool can_limit_memory =
+    std::string_view(HEED_SANITIZE).empty() && emulator.empty();
 
 struct Outcome {
   int status = 0;  ///< the exit status, or 128 + the signal that ended it
@@ -80,6 +85,9 @@ Outcome run_heed(const Arguments& arguments, const RunOptions& options = {});
 
 /// The lines of a text, without their line breaks.
 std::vector<std::string> lines_of(std::string_view text);
+
+/// The commands that `heed --help` lists, each as its words.
+std::vector<Arguments> listed_commands();
 
 }  // namespace heed::testing
 

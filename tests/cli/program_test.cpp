@@ -1,30 +1,13 @@
 // What all commands share: help, usage errors, and failures outside the program.
 #include "tests/cli/program.hpp"
 
-#include <algorithm>
 #include <csignal>
-#include <sstream>
 
+#include "tensor/processor.hpp"
 #include "tests/seq2seq/models.hpp"
 
 using namespace heed;
 using namespace heed::testing;
-
-namespace {
-
-/// The commands that `heed --help` lists, each as its words.
-std::vector<Arguments> listed_commands() {
-  const std::vector<std::string> lines = lines_of(run_heed({"--help"}).out);
-  std::vector<Arguments> commands;
-  for (auto line = std::ranges::find(lines, "Commands:") + 1; !line->empty(); ++line) {
-    std::istringstream name(line->substr(0, line->find("  ", 2)));
-    Arguments& words = commands.emplace_back();
-    for (std::string word; name >> word;) words.push_back(word);
-  }
-  return commands;
-}
-
-}  // namespace
 
 TEST_CASE("every command has help with an example, and is in docs/commands.md") {
   const std::string manual = bytes_of(HEED_TEST_DATA "/../../docs/commands.md");
@@ -52,6 +35,13 @@ TEST_CASE("help can be asked for in the usual ways") {
   CHECK(run_heed({"--version"}).out.starts_with("heed 1."));
 }
 
+TEST_CASE("--version names the kernels, and every command refuses a bad HEED_KERNELS at once") {
+  CHECK_CONTAINS(run_heed({"--version"}).out, fmt::format("({} kernels)\n", kernels_in_use()));
+  const RunOptions bad = {.environment = {{"HEED_KERNELS", "abacus"}}};
+  CHECK_REFUSED(run_heed({"--version"}, bad), 1, "HEED_KERNELS");
+  CHECK_REFUSED(run_heed({"bpe", "decode", reverse_model}, bad), 1, "HEED_KERNELS");
+}
+
 TEST_CASE("bad usage exits with 2, and says what is wrong") {
   CHECK_REFUSED(run_heed({}), 2, "Commands:");
   CHECK_REFUSED(run_heed({"bpe"}), 2, "bpe learn");
@@ -62,7 +52,7 @@ TEST_CASE("bad usage exits with 2, and says what is wrong") {
   CHECK_REFUSED(run_heed({"score", "m", "--sorce", "f"}), 2, "'--sorce' was not expected");
   CHECK_REFUSED(run_heed({"translate", "m", "--beam"}), 2, "--beam");
   CHECK_REFUSED(run_heed({"translate", "m", "--beam", "2", "--beam", "3"}), 2, "--beam");
-  CHECK_REFUSED(run_heed({"evaluate", "f", "--tokenize", "ja"}), 2, "one of 13a, zh, none");
+  CHECK_REFUSED(run_heed({"evaluate", "f", "--tokenize", "ja"}), 2, "one of 13a, zh, char, none");
 }
 
 TEST_CASE("a flag's number is read as written, or refused") {
@@ -117,8 +107,7 @@ TEST_CASE("Ctrl-C gives status 130, and what was finished has been written") {
   CHECK(heed.finish().status == 130);
 }
 
-TEST_CASE("running out of memory is one message and status 1") {
-  if (!can_limit_memory) return;
+TEST_CASE("running out of memory is one message and status 1" * doctest::test_suite("native")) {
   const TempFolder folder;
   std::string lines;
   while (lines.size() < 20'000'000) lines += "a\n";  // each takes 32 bytes as a string

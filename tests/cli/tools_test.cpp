@@ -16,6 +16,12 @@ Outcome evaluate(const std::string& references, const std::string& hypotheses,
   return run_heed(flags, {.input = hypotheses});
 }
 
+/// Scores tests/data/evaluate/NAME.hyp against NAME.ref.
+Outcome evaluate_case(const std::string& name, const Arguments& flags = {}) {
+  const std::string stem = HEED_TEST_DATA "/evaluate/" + name;
+  return evaluate(bytes_of(stem + ".ref"), bytes_of(stem + ".hyp"), flags);
+}
+
 /// The worked example of BPE: with the space before each word, it has 11 characters.
 constexpr const char* low_newest =
     "low low low low low lower lower\nnewest newest newest newest newest newest\n"
@@ -69,9 +75,12 @@ TEST_CASE("evaluate gives the scores that can be worked out by hand") {
   const Outcome outcome = evaluate(references, hypotheses);
   CHECK(outcome.status == 0);
   CHECK(outcome.out.starts_with("BLEU    79.84\nchrF "));
-  CHECK(outcome.out.ends_with("\nexact   50.00\n"));
+  // One of 9 words is wrong, and one of 16 characters.
+  CHECK(outcome.out.ends_with("\nexact   50.00\nWER     11.11\nCER      6.25\n"));
+  CHECK(outcome.err.empty());
   CHECK(evaluate(references, references, {"--json"}).out ==
-        "{\"bleu\": 100.0000, \"chrf\": 100.0000, \"exact\": 100.0000}\n");
+        "{\"bleu\": 100.0000, \"chrf\": 100.0000, \"exact\": 100.0000, \"wer\": 0.0000, \"cer\": "
+        "0.0000}\n");
 }
 
 TEST_CASE("--tokenize decides what BLEU takes for a word") {
@@ -98,6 +107,50 @@ TEST_CASE("evaluate refuses what it cannot line up") {
   CHECK_REFUSED(evaluate("a\n\xFF\n", "a\nb\n"), 1, "references, line 2");
   CHECK_REFUSED(evaluate("", ""), 1, "is empty");
   CHECK_REFUSED(run_heed({"evaluate", "absent.de"}), 1, "absent.de");
+}
+
+TEST_CASE("evaluate takes several references, each of which must line up") {
+  const TempFolder folder;
+  CHECK_CONTAINS(evaluate("a\nb\n\n", "a\nc\n", {folder.write("more", "x\nc\n")}).out,
+                 "exact  100.00");
+  CHECK_REFUSED(evaluate("a\nb\n", "a\nc\n", {folder.write("short", "x\n")}), 1, "short has 1");
+}
+
+// The scores here are sacreBLEU's, from tests/data/evaluate/reference.json.
+TEST_CASE("evaluate names the tokenizer for Chinese and Japanese, and scores only <seg> text") {
+  CHECK_REFUSED(evaluate_case("zh"), 0, "use --tokenize zh");
+  CHECK_REFUSED(evaluate_case("ja"), 0, "use --tokenize char");
+  const auto check_bleu = [](const Outcome& outcome, const std::string& bleu) {
+    CHECK(outcome.out.starts_with("BLEU    " + bleu));
+    CHECK(outcome.err.empty());
+  };
+  check_bleu(evaluate_case("zh", {"--tokenize", "zh"}), "87.33");
+  check_bleu(evaluate_case("ja", {"--tokenize", "char"}), "85.01");
+  check_bleu(evaluate_case("xml"), " 3.57");
+}
+
+TEST_CASE("evaluate warns of subword markers, tables and composed accents, on either side") {
+  CHECK_REFUSED(evaluate_case("bpe-markers"), 0, "references: the subword marker @@");
+  CHECK_REFUSED(evaluate("a storm\n", "a sto@@ rm\n"), 0, "standard input: the subword marker @@");
+  CHECK_REFUSED(evaluate("Go.\tGeh.\n", "Geh.\n"), 0, "references: it looks like a table");
+  CHECK_REFUSED(evaluate("Geh.\n", "Geh.\t-0.25\n"), 0, "standard input: it looks like a table");
+  const Outcome composed = evaluate_case("nfc");
+  CHECK(composed.out.starts_with("BLEU   100.00"));
+  CHECK_REFUSED(composed, 0, "accents were composed (Unicode NFC) in 1 of 1 lines");
+  CHECK_CONTAINS(run_heed({"evaluate", "--help"}).out, "NFC");
+}
+
+TEST_CASE("evaluate and bpe read the encoding that --encoding names, and UTF-8 beside it") {
+  const std::string latin = "sch\xF6n sch\xF6n\n";
+  for (const std::string& hypotheses : {latin, std::string("schön schön\n")}) {
+    CHECK_CONTAINS(evaluate(latin, hypotheses, {"--encoding", "ISO-8859-1"}).out, "exact  100.00");
+  }
+  const TempFolder folder;
+  CHECK(run_heed({"bpe", "learn", folder.write("text", latin), "--encoding", "ISO-8859-1",
+                  "--vocab-size", "300", "--out", folder / "tokenizer.json"})
+            .status == 0);
+  CHECK(run_heed({"bpe", "encode", folder.path(), "--encoding", "ISO-8859-1"}, {.input = latin})
+            .out == "␣schön ␣schön\n");
 }
 
 TEST_CASE("bpe learn makes the first merges of the worked example, and encode shows them") {

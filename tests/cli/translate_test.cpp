@@ -98,8 +98,8 @@ TEST_CASE("--n-best keeps to a line for each line, with scores that heed score c
   CHECK(std::stod(score("1 2 3 4", "4 3 2 1").out) == Approx(std::stod(fields[1])).epsilon(1e-4));
 }
 
-TEST_CASE("under ulimit -v, a model or a beam too large is refused, and what fits still runs") {
-  if (!can_limit_memory) return;
+TEST_CASE("under ulimit -v, a model or a beam too large is refused, and what fits still runs" *
+          doctest::test_suite("native")) {
   const RunOptions limited = {.input = "1 2 3 4\n" + sevens(1000) + "\n5 6 7 8\n",
                               .memory_limit = 300'000'000};
   const Outcome wide =
@@ -111,6 +111,94 @@ TEST_CASE("under ulimit -v, a model or a beam too large is refused, and what fit
   seq2seq::save_model(folder.path(), untrained_model());
   edit_file(folder / "config.json", "\"d_ff\": 12", "\"d_ff\": 2000000");  // 102 million numbers
   CHECK_REFUSED(run_heed({"translate", folder.path()}, limited), 1, "needs about 408 MB of memory");
+}
+
+TEST_CASE("--max-length cuts outputs off, with one warning, and lets long ones through") {
+  const Outcome cut = translate("1 2\n1 2 3 4\n5 6 7 8\n", {"--max-length", "3", "--beam", "1"});
+  CHECK(cut.out == "2 1\n4 3 2\n8 7 6\n");
+  CHECK_REFUSED(cut, 0, "warning: standard input, line 2: the output was cut off after 3 tokens");
+  CHECK(lines_of(cut.err).size() == 1);
+  CHECK(translate("1 2 3 4\n", {"--max-length", "5"}).err.empty());
+}
+
+TEST_CASE("a target far longer than its source comes out whole with --max-length") {
+  const TempFolder folder;
+  const std::string target = "a b c d e f g h i j k l m n o p";
+  const std::string pair = "z\t" + target + "\n";
+  const Outcome trained = run_heed({"train",
+                                    "--pairs",
+                                    folder.write("pairs", pair + pair),
+                                    "--preset",
+                                    "toy",
+                                    "--d-model",
+                                    "16",
+                                    "--d-ff",
+                                    "32",
+                                    "--heads",
+                                    "2",
+                                    "--layers",
+                                    "1",
+                                    "--steps",
+                                    "150",
+                                    "--warmup",
+                                    "10",
+                                    "--lr",
+                                    "0.01",
+                                    "--save-every",
+                                    "150",
+                                    "--average",
+                                    "1",
+                                    "--valid-size",
+                                    "0",
+                                    "--threads",
+                                    "1",
+                                    "--out",
+                                    folder / "model"});
+  REQUIRE_MESSAGE(trained.status == 0, trained.err);
+  const Outcome cut = run_heed({"translate", folder / "model"}, {.input = "z\n"});
+  CHECK(cut.out == "a b c d e f g h i j k l\n");  // 2 × 1 + 10 tokens
+  CHECK_REFUSED(cut, 0, "cut off after 12 tokens; raise --max-length");
+  const Outcome whole =
+      run_heed({"translate", folder / "model", "--max-length", "30"}, {.input = "z\n"});
+  CHECK(whole.out == target + "\n");
+  CHECK(whole.err.empty());
+}
+
+TEST_CASE("a model that has run out of learned positions is not sent to --max-length") {
+  const TempFolder folder;
+  nn::TransformerConfig config = small_config;
+  config.positions = nn::Positions::learned;
+  config.max_positions = 2;
+  seq2seq::save_model(folder.path(), untrained_model(config));
+  CHECK_REFUSED(run_heed({"translate", folder.path(), "--n-best", "5", "--max-length", "9"},
+                         {.input = "a\n"}),
+                0, "after 2 tokens; the model has learned no more positions");
+}
+
+TEST_CASE("translate, score and explain warn once of characters that training never saw") {
+  const Outcome outcome = translate("1 2\n1\u00A02\n1 x\n");
+  CHECK_REFUSED(outcome, 0, "line 2: training never saw a no-break space (U+00A0)");
+  CHECK(outcome.err.find("never saw") == outcome.err.rfind("never saw"));
+  CHECK(lines_of(outcome.out).size() == 3);
+  CHECK_REFUSED(score("1\n2\n", "1\né\n"), 0, "targets, line 2: training never saw");
+
+  const TempFolder folder;
+  const Outcome page = run_heed(
+      {"explain", reverse_model, "1 2 3", "x", "--max-length", "2", "--out", folder / "a.html"});
+  CHECK_REFUSED(page, 0, "sentence 1: the output was cut off after 2 tokens");
+  CHECK_CONTAINS(page.err, "sentence 2: training never saw");
+}
+
+TEST_CASE("translate and score read the encoding that --encoding names") {
+  const std::string water = "1 \xCB\xAE\xBA\xDC\xC8\xC8\n";  // 水很热, which starts with U+6C34
+  CHECK_REFUSED(translate(water), 1, "--encoding");
+  CHECK_REFUSED(translate(water, {"--encoding", "GB18030"}), 0, "U+6C34");
+  CHECK_REFUSED(translate("1\n", {"--encoding", "no-such"}), 1, "no-such");
+  const TempFolder folder;
+  const std::string file = folder.write("text", water);
+  CHECK_REFUSED(run_heed({"score", reverse_model, "--source", file, "--target", file, "--encoding",
+                          "GB18030"}),
+                0, "U+6C34");
 }
 
 TEST_CASE("score gives a number for each pair, the empty ones too") {
