@@ -44,18 +44,6 @@ class Speller {
   Ids ids_;
 };
 
-std::shared_ptr<const Vocabulary> vocabulary_of(const Bpe& bpe) {
-  std::vector<std::string> tokens = detail::reserved_tokens();
-  tokens.insert(tokens.end(), bpe.alphabet.begin(), bpe.alphabet.end());
-  Vocabulary::TokenPairs merges;
-  for (const Merge& merge : bpe.merges) {
-    tokens.push_back(merge.left + merge.right);
-    merges.emplace_back(merge.left, merge.right);
-  }
-  return std::make_shared<const Vocabulary>(std::move(tokens), merges, detail::reserved_tokens(),
-                                            "Tokenizer");
-}
-
 void check_dropout(double dropout) {
   if (dropout >= 0 && dropout <= 1) return;
   throw Error("encode: BPE dropout must be from 0 to 1, but is {}", dropout);
@@ -66,7 +54,9 @@ void check_dropout(double dropout) {
 Tokenizer::Tokenizer(std::shared_ptr<const Vocabulary> vocabulary)
     : vocabulary_(std::move(vocabulary)) {}
 
-Tokenizer::Tokenizer(const Bpe& bpe) : Tokenizer(vocabulary_of(bpe)) {}
+Tokenizer::Tokenizer(const Bpe& bpe)
+    : Tokenizer(std::make_shared<const Vocabulary>(
+          detail::vocabulary_of(bpe, detail::reserved_tokens(), "Tokenizer"))) {}
 
 // NOLINTNEXTLINE(performance-move-constructor-init): the other one must keep its vocabulary
 Tokenizer::Tokenizer(Tokenizer&& other) noexcept : vocabulary_(other.vocabulary_) {}
@@ -137,6 +127,14 @@ std::vector<Ids> Tokenizer::encode_lines(const std::vector<std::string>& lines, 
   return encoded;
 }
 
+std::vector<std::string> Tokenizer::unknown_characters(std::string_view text) const {
+  detail::UnknownCharacters unknown;
+  unknown.add(text, [&](const detail::Character& character) {
+    return vocabulary_->character_id(character.code) >= 0;
+  });
+  return unknown.found();
+}
+
 std::string Tokenizer::decode(const Ids& ids) const {
   std::string bytes;
   for (const int id : ids) {
@@ -169,9 +167,7 @@ MergeReplay Tokenizer::replay(std::string_view text) const {
 int Tokenizer::size() const { return static_cast<int>(vocabulary_->tokens().size()); }
 
 const std::string& Tokenizer::token(int id) const {
-  if (id < 0 || id >= size()) {
-    throw Error("there is no token with the id {}: this tokenizer has 0 to {}", id, size() - 1);
-  }
+  detail::check_token_id(id, size());
   return vocabulary_->tokens()[id];
 }
 

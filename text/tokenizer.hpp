@@ -64,6 +64,10 @@ class Tokenizer {
   std::vector<Ids> encode_lines(const std::vector<std::string>& lines, double dropout,
                                 Rng& rng) const;
 
+  /// The distinct characters of `text` that learning never saw, in order of first appearance. They
+  /// are spelt in byte tokens, which a model has not been trained to read.
+  std::vector<std::string> unknown_characters(std::string_view text) const;
+
   /// The text again. <pad>, <bos> and <eos> leave nothing; bytes that are not UTF-8 become U+FFFD.
   std::string decode(const Ids& ids) const;
 

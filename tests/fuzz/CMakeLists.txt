@@ -9,6 +9,7 @@ endfunction()
 
 heed_add_fuzzer(safetensors tensor)
 heed_add_fuzzer(tokenizer text)
+heed_add_fuzzer(gpt_tokenizer text)
 heed_add_fuzzer(corpus text)
 heed_add_fuzzer(config nn ${PROJECT_SOURCE_DIR}/seq2seq/detail/config.cpp)
 

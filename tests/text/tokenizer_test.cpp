@@ -51,6 +51,11 @@ TEST_CASE("an unknown character is spelt in bytes") {
   CHECK(small().tokens(small().encode("é")) == Strings{" ", "<0xC3>", "<0xA9>"});
 }
 
+TEST_CASE("unknown characters are listed once each, in order") {
+  CHECK(small().unknown_characters("ab c").empty());
+  CHECK(small().unknown_characters("é a\u00A0bé\xFF") == Strings{"é", "\u00A0", "\uFFFD"});
+}
+
 TEST_CASE("the names of special tokens are encoded as text and decoded exactly") {
   const std::string text = "a@@ b c▁d <eos> <0x41>";
   for (const Tokenizer& tokenizer : {small(), Tokenizer::learn({text, text}, 1000)}) {

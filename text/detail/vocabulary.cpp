@@ -52,4 +52,21 @@ Vocabulary::Vocabulary(std::vector<std::string> tokens, const TokenPairs& merges
   }
 }
 
+Vocabulary vocabulary_of(const Bpe& bpe, const std::vector<std::string>& reserved,
+                         std::string_view origin) {
+  std::vector<std::string> tokens = reserved;
+  tokens.insert(tokens.end(), bpe.alphabet.begin(), bpe.alphabet.end());
+  Vocabulary::TokenPairs merges;
+  for (const Merge& merge : bpe.merges) {
+    tokens.push_back(merge.left + merge.right);
+    merges.emplace_back(merge.left, merge.right);
+  }
+  return {std::move(tokens), merges, reserved, origin};
+}
+
+void check_token_id(int id, int size) {
+  if (id >= 0 && id < size) return;
+  throw Error("there is no token with the id {}: this tokenizer has 0 to {}", id, size - 1);
+}
+
 }  // namespace heed::text::detail

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "text/bpe.hpp"
 #include "text/detail/pair_map.hpp"
 
 namespace heed::text::detail {
@@ -58,6 +59,13 @@ class Vocabulary {
   std::unordered_map<char32_t, int> other_ids_;
   PairMap<int> ranks_;
 };
+
+/// The reserved tokens, then the alphabet, then a token for each merge.
+Vocabulary vocabulary_of(const Bpe& bpe, const std::vector<std::string>& reserved,
+                         std::string_view origin);
+
+/// Throws unless a tokenizer with `size` tokens has this id.
+void check_token_id(int id, int size);
 
 // tokenizer.json
 Vocabulary parse_vocabulary(std::string_view text, std::string_view origin);

@@ -49,6 +49,11 @@ bool marks_only_reserved_tokens(const json& added) {
 void check_kind(const json& file, std::string_view origin) {
   const json& model = json_member(file, "model");
   if (!model.is_object()) throw Error("{} is not a tokenizer: it has no \"model\" object", origin);
+  const json& decoder = json_member(json_member(file, "decoder"), "type");
+  if (decoder == json("ByteLevel") || decoder == json("Fuse")) {
+    throw Error("{} is the tokenizer of a language model (its decoder is {}), not of a translator",
+                origin, describe_json(decoder));
+  }
   const json needed = json::parse(std::string(settings) + R"("vocab":{},"merges":[]}})");
   const json& needed_model = json_member(needed, "model");
 
