@@ -86,10 +86,14 @@ Corpus align(Text source, Text target, const CorpusOptions& options) {
 
 Corpus pairs_in(Text text, const CorpusOptions& options) {
   const std::span<const std::string> lines = after_blank_lines(text.lines);
+  if (lines.empty() && !options.keep_empty) {
+    throw Error("{} holds no sentence pairs: it is empty", text.name);
+  }
   if (!lines.empty() && detail::starts_markup(lines.front())) {
     return detail::xml_pairs(std::move(text), options);
   }
   detail::refuse_text_formats(lines, text.name);
+  if (!lines.empty()) detail::refuse_text_formats(lines.first(1), text.name);  // an array a line
   if (detail::are_json_lines(lines)) return detail::json_pairs(std::move(text), options);
   return detail::table_pairs(std::move(text), options);
 }

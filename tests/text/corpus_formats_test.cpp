@@ -81,6 +81,8 @@ TEST_CASE("a broken JSON line is skipped, and takes no other with it") {
                            R"({"en": "\ud800", "de": "y"})"}) {
     CHECK(table(good + line, "en,de") == "a|x / 2: not one valid JSON object");
   }
+  CHECK(table("// Exported\n" + good + R"({"en": "b", "de": "y"},)", "en,de") ==
+        "a|x / b|y / 1: not one valid JSON object");
   CHECK_ERROR(table(good + "b\nc\n", "en,de"), "more broken lines than pairs");
   CHECK_ERROR(table(R"({"en": "a\u0000", "de": "x"})", "en,de"), "line 1: it holds a NUL");
   const std::string deep = std::string(50'000, '[') + std::string(50'000, ']');
@@ -222,7 +224,6 @@ TEST_CASE("any other format that can be recognised is refused by its name") {
       {"[\n  {\"en\": \"a\", \"de\": \"x\"}\n]\n", "JSON array"},
       {R"([{"en": "a", "de": "x"}])", "JSON array"},
       {"[{\"en\": \"" + std::string(max_line_bytes, 'x'), "JSON array"},
-      {"[\"a\", \"x\"]\n[\"b\", \"y\"]\n", "JSON array"},
       {"{\n  \"a\": \"x\",\n  \"b\": \"y\"\n}\n", "JSON document"},
       {"# A comment, here\nmsgid \"a\"\nmsgstr \"x\"\n", "gettext"},
       {"1\n00:00:01,000 --> 00:00:02,000\nHello\n", "subtitle"},
@@ -232,5 +233,8 @@ TEST_CASE("any other format that can be recognised is refused by its name") {
     CHECK_ERROR(table(file.first), file.second);
     CHECK_ERROR(aligned("a", file.first), file.second);
   }
+  const std::string arrays = "[\"a\", \"x\"]\n[\"b\", \"y\"]\n";
+  CHECK_ERROR(table(arrays), "JSON array");
+  CHECK(aligned("a x\nb y", arrays).at(1) == R"(b y|["b", "y"])");
   CHECK_ERROR(table("<?xml version=\"1.0\"?>\n<rows/>\n"), "(its root is \"rows\")");
 }

@@ -211,6 +211,7 @@ TEST_CASE("three bars separate the sides, whatever punctuation they hold") {
         "\"Go|\"Geh / a|||b|1,5 / 3: empty source / 4: empty target");
   CHECK(table("a ||| x\nb ||| y\nc ||| z\nd ||| e ||| w\n").ends_with("a sentence held |||"));
   CHECK(table("a ||| b\tx ||| y\n") == "a ||| b|x ||| y");
+  CHECK(table("a\u00A0|||\u00A0x\n") == "a|x");
   CHECK(table("a ||| b,x\nc,y\n") == "a ||| b|x / c|y");
 }
 

@@ -92,6 +92,8 @@ bool starts_json_document(std::span<const std::string> lines) {
   if (contains(first, "\t") || contains(first, " ||| ")) return false;
   if (first.starts_with("{\"")) return first.ends_with('[') || first.ends_with('{');
   if (!first.starts_with('[')) return false;
+  // An array on each line can be the target of a task that turns text into lists.
+  if (first.ends_with(']') && lines.size() > 1 && !trim(lines[1]).empty()) return false;
   first = trim(first.substr(1));
   return first == "{" || first.starts_with("{\"") || first.starts_with("[\"") ||
          (first.starts_with('"') && (contains(first, "\",\"") || contains(first, "\", \"")));

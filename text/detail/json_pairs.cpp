@@ -66,7 +66,9 @@ class FieldReader final : public nlohmann::json::json_sax_t {
 
 std::optional<Record> parse_record(std::string_view line, Index number = 1) {
   FieldReader reader;
-  if (!nlohmann::json::sax_parse(trim(line), &reader)) return std::nullopt;
+  line = trim(line);
+  if (line.ends_with(',')) line.remove_suffix(1);  // left over from an array
+  if (!nlohmann::json::sax_parse(line, &reader)) return std::nullopt;
   return reader.record(number);
 }
 
@@ -87,6 +89,11 @@ void choose_by_name(RecordCollector& collector, const Record& record) {
 
 /// The second line counts too, since the first may be the one that is broken.
 bool are_json_lines(std::span<const std::string> lines) {
+  const auto is_remark = [](std::string_view line) {
+    return line.empty() || line.starts_with('#') || line.starts_with("//") ||
+           line.starts_with("```");
+  };
+  while (!lines.empty() && is_remark(trim(lines[0]))) lines = lines.subspan(1);
   if (lines.empty() || !trim(lines[0]).starts_with('{')) return false;
   return parse_record(lines[0]) || (lines.size() > 1 && parse_record(lines[1]));
 }

@@ -29,8 +29,12 @@ std::string_view after_spaces(std::string_view text) {
 std::size_t cell_end(std::string_view text, std::string_view separator) {
   std::size_t at = text.find(separator);
   for (; separator == bars && at != std::string_view::npos; at = text.find(separator, at + 1)) {
-    const std::size_t after = at + bars.size();
-    if ((at == 0 || text[at - 1] == ' ') && (after == text.size() || text[after] == ' ')) break;
+    const std::string_view before = text.substr(0, at);
+    const std::string_view after = text.substr(at + bars.size());
+    if ((before.empty() || before.ends_with(' ') || before.ends_with("\u00A0")) &&
+        (after.empty() || after.starts_with(' ') || after.starts_with("\u00A0"))) {
+      break;
+    }
   }
   return std::min(at, text.size());
 }
@@ -76,7 +80,7 @@ std::string_view detect_separator(Lines lines, std::string_view origin) {
 
   // Sentences hold commas far more often than bars, so only a clean CSV file outweighs the bars.
   const Index barred = std::ranges::count_if(
-      lines, [](const std::string& line) { return line.find(" ||| ") != std::string::npos; });
+      lines, [](const std::string& line) { return cell_end(line, bars) < line.size(); });
   if (barred > tabs && 2 * barred > best) {
     const Index unspaced = std::max(commas.second, semicolons.second);
     if (barred > unspaced || (barred == unspaced && !holds(lines.front(), "\""))) return bars;
@@ -84,7 +88,8 @@ std::string_view detect_separator(Lines lines, std::string_view origin) {
   if (tabs > 0 && tabs >= best) return "\t";
   if (best == 0) {
     throw Error(
-        "{} has no two columns of text: put a tab, comma or semicolon between each sentence and "
+        "{} has no two columns of text: put a tab, comma, semicolon or ||| between each sentence "
+        "and "
         "its translation, or give two files with a sentence a line",
         origin);
   }
