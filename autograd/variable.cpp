@@ -62,7 +62,9 @@ void Variable::backward() const {
 void Variable::backward(const Tensor& grad) const {
   Node& node = node_of("backward", *this);
   require_gradient_for("backward", *this, grad);
-  if (node.is_overwritten(value())) throw Error("backward: this variable {}", detail::overwritten);
+  if (node.is_overwritten(value())) {
+    throw Error("backward of {}: its result {}", node.operation, detail::overwritten);
+  }
   detail::run_backward(node, grad);
 }
 

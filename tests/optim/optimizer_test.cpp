@@ -191,3 +191,32 @@ TEST_CASE("a gradient that two parameters share is clipped once") {
   clip_grad_norm({a, b}, 1);
   CHECK(grad_norm({a, b}) == Approx(1));
 }
+
+TEST_CASE("a parameter that is listed twice counts once in the norm, and is clipped once") {
+  const Variable x = parameter(zeros({2}));
+  x.set_grad(tensor({3, 4}));
+  CHECK(optim::grad_norm({x, x}) == doctest::Approx(5));
+  CHECK(optim::clip_grad_norm({x, x}, 1) == doctest::Approx(5));
+  CHECK(allclose(x.grad(), tensor({0.6, 0.8})));
+  CHECK_ERROR(optim::SGD({x, x}), "are the same");
+  CHECK_ERROR(optim::AdamW({x, x}), "are the same");
+}
+
+TEST_CASE("an optimizer can load its own state with two tensors swapped") {
+  const optim::Adam adam({parameter(zeros({1}))});
+  NamedTensors state = adam.state_dict();
+  state.at("0.mean").fill_(1);
+  state.at("0.square").fill_(2);
+  std::swap(state.at("0.mean"), state.at("0.square"));
+  adam.load_state_dict(state);
+  CHECK(adam.state_dict().at("0.mean").item() == 2);
+  CHECK(adam.state_dict().at("0.square").item() == 1);
+}
+
+TEST_CASE("an average that was moved from has no mean") {
+  optim::WeightAverage average;
+  average.add({{"w", ones({1})}});
+  const optim::WeightAverage taken = std::move(average);
+  CHECK(taken.mean().at("w").item() == 1);
+  CHECK_ERROR(average.mean(), "no weights");  // NOLINT(bugprone-use-after-move)
+}
