@@ -3,8 +3,11 @@
 #include <array>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
@@ -99,8 +102,35 @@ void write_file(const fs::path& file, std::string_view bytes) {
   sync_folder(target.has_parent_path() ? target.parent_path() : ".");
 }
 
+void append_file(const fs::path& file, std::string_view bytes) {
+  const OpenFile output(file, O_WRONLY | O_CREAT | O_APPEND, "write", file);
+  output.write_all(bytes);
+  output.sync();
+}
+
 void sync_folder(const fs::path& folder) {
   OpenFile(folder, O_RDONLY | O_DIRECTORY, "sync", folder).sync();
+}
+
+FolderLock::FolderLock(fs::path folder)
+    : folder_(std::move(folder)),
+      descriptor_(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+  if (descriptor_ >= 0) return;
+  throw Error("cannot open {}: {}", folder_.string(), std::generic_category().message(errno));
+}
+
+FolderLock::~FolderLock() { close(descriptor_); }
+
+bool FolderLock::try_lock() const {
+  return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+// While the folder is held open, no new folder can be given its inode number.
+bool FolderLock::is_in_place() const {
+  struct stat held{};
+  struct stat named{};
+  return fstat(descriptor_, &held) == 0 && stat(folder_.c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
 }  // namespace heed::base

@@ -1,4 +1,4 @@
-// Reading and writing whole files. Every error names the file and the system's reason.
+// Reading, writing and locking files. Every error names the file and the system's reason.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,29 @@ std::string read_file(const std::filesystem::path& file, std::size_t max_bytes);
 /// directly.
 void write_file(const std::filesystem::path& file, std::string_view bytes);
 
+/// Adds to the end of a file, and syncs. A crash or a full disk can leave only a part of the bytes.
+void append_file(const std::filesystem::path& file, std::string_view bytes);
+
 /// Makes the names in a folder, as they are now, survive a power cut.
 void sync_folder(const std::filesystem::path& folder);
+
+/// Keeps other processes that ask for the lock out of a folder. The system releases it when the
+/// process ends in any way.
+class FolderLock {
+ public:
+  explicit FolderLock(std::filesystem::path folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+  /// False if another has the lock. On a file system without locks it is always true.
+  bool try_lock() const;
+  /// Whether the path still leads to this folder, which may have been moved, deleted or replaced.
+  bool is_in_place() const;
+
+ private:
+  std::filesystem::path folder_;
+  int descriptor_;
+};
 
 }  // namespace heed::base

@@ -13,6 +13,7 @@ inline constexpr int exit_interrupted = 130;
 
 int demo_command(CommandLine& line);
 int train_command(CommandLine& line);
+int compare_command(CommandLine& line);
 int translate_command(CommandLine& line);
 int score_command(CommandLine& line);
 int average_command(CommandLine& line);

@@ -1,15 +1,14 @@
 // heed demo: trains on a toy task, and shows what the model has learnt and how it does it.
 #include <algorithm>
 
-#include <unistd.h>
-
+#include "base/terminal.hpp"
 #include "cli/commands.hpp"
+#include "cli/destination.hpp"
 #include "cli/explain_page.hpp"
 #include "cli/output.hpp"
-#include "cli/progress.hpp"
-#include "cli/train_watch.hpp"
-#include "seq2seq/detail/run_record.hpp"
+#include "cli/train_display.hpp"
 #include "seq2seq/toy.hpp"
+#include "seq2seq/train.hpp"
 #include "seq2seq/translator.hpp"
 #include "viz/heat_map.hpp"
 #include "viz/text.hpp"
@@ -115,7 +114,7 @@ void show_attention(const Translator& translator, ToyTask task) {
                                 .column_axis = "looks at",
                                 .min = 0,
                                 .max = 1},
-                               has_color(STDOUT_FILENO)));
+                               base::has_color(stdout)));
 }
 
 void show_next_steps(const std::string& task, const fs::path& folder) {
@@ -155,8 +154,12 @@ int demo_command(CommandLine& line) {
   line.parse();
 
   if (settings.out.empty()) settings.out = fresh_folder(settings.task);
-  settings.resume = seq2seq::detail::holds_run(settings.out);
-  const seq2seq::TrainResult result = watch_training(settings, 1);
+  check_destination(settings.out, Output::run);
+  settings.resume = training::read_record(settings.out).has_value();
+  training::TerminalOptions display = display_options(settings.out);
+  display.sample_lines = 3;  // one translation
+  const seq2seq::TrainResult result =
+      seq2seq::train(settings, {.display = training::terminal(display)});
   if (!result.finished) return exit_interrupted;
 
   const ToyTask task = seq2seq::toy_task(settings.task);

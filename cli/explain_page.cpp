@@ -3,11 +3,11 @@
 #include "cli/destination.hpp"
 #include "cli/output.hpp"
 #include "cli/sentence_warnings.hpp"
-#include "cli/train_report.hpp"
 #include "seq2seq/explain.hpp"
 #include "seq2seq/log.hpp"
 #include "viz/explorer.hpp"
 #include "viz/figure.hpp"
+#include "viz/learning_curves.hpp"
 
 namespace heed::cli {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::size_t max_sentences = 50;
 std::string curves_of(const std::filesystem::path& folder) {
   try {
     const std::vector<seq2seq::LogRow> rows = seq2seq::read_log(folder);
-    return rows.empty() ? "" : curves(rows);
+    return rows.empty() ? "" : viz::learning_curves(training::log_columns(rows));
   } catch (const Error& error) {
     warn(fmt::format("the page has no training curves: {}", error.what()));
     return {};

@@ -27,6 +27,7 @@ const std::vector<Command> commands = {
     // Making a model
     {"demo", demo_command, "Watch a small Transformer learn to reverse or copy digits"},
     {"train", train_command, "Train a model on a toy task or on your own sentences"},
+    {"compare", compare_command, "Show how training runs differ, in settings and results"},
 
     // Using one
     {"translate", translate_command, "Translate standard input, line by line"},

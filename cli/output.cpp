@@ -1,6 +1,7 @@
 #include "cli/output.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <cstdio>
 #include <string>
@@ -43,5 +44,16 @@ void report(std::string_view message) {
 }
 
 void warn(std::string_view message) { report(fmt::format("warning: {}", message)); }
+
+std::string shell_word(const std::string& path) {
+  std::string word = path.starts_with('-') ? "./" + path : path;
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("/._-+,").find(c) != std::string_view::npos;
+  };
+  if (std::ranges::all_of(word, is_plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
 
 }  // namespace heed::cli

@@ -1,6 +1,7 @@
 // Results go to standard output, and everything else to standard error.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace heed::cli {
@@ -16,5 +17,8 @@ void flush_output();
 void report(std::string_view message);
 /// The same, as "heed: warning: message".
 void warn(std::string_view message);
+
+/// A path as one word of a shell command.
+std::string shell_word(const std::string& path);
 
 }  // namespace heed::cli

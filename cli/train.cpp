@@ -1,30 +1,28 @@
 // heed train: from sentences and their translations to a model.
+#include "seq2seq/train.hpp"
+
+#include <algorithm>
 #include <optional>
 
 #include "cli/commands.hpp"
+#include "cli/destination.hpp"
 #include "cli/output.hpp"
-#include "cli/progress.hpp"
-#include "cli/train_watch.hpp"
-#include "seq2seq/detail/recipe.hpp"
-#include "seq2seq/detail/run_record.hpp"
+#include "cli/train_display.hpp"
 
 namespace heed::cli {
 namespace {
 
 using seq2seq::TrainSettings;
-using seq2seq::detail::Choices;
-using seq2seq::detail::Setting;
-using seq2seq::detail::setting_table;
 
 struct Request {
-  Choices flags;
+  training::Recipe flags;  // those that were given
   std::filesystem::path recipe;
   bool resume = false;
 };
 
-Flag flag_for(const Setting& setting, TrainSettings& values) {
+Flag flag_for(const training::Setting& setting) {
   return {"--" + setting.name,
-          std::visit([&](auto field) { return Flag::Target(&(values.*field)); }, setting.member),
+          std::visit([](auto* field) { return Flag::Target(field); }, setting.field),
           setting.help,
           {.least = setting.least,
            .most = setting.most,
@@ -36,15 +34,17 @@ Flag flag_for(const Setting& setting, TrainSettings& values) {
 
 Request read_request(CommandLine& line) {
   Request request;
-  line.flags = {{"--preset",
-                 &request.flags.preset,
-                 "Sizes and defaults (default: toy for --task, else tiny)",
-                 {.choices = seq2seq::detail::preset_names()}},
-                {"--config", &request.recipe, "A recipe: JSON whose keys are these flags' names"},
+  std::string preset;
+  TrainSettings translation;
+  training::Settings run;
+  training::SettingTable table = training::setting_table(run, seq2seq::setting_table(translation));
+  table.insert(table.begin(), {.name = "preset",
+                               .field = &preset,
+                               .help = "Sizes and defaults (default: toy for --task, else tiny)",
+                               .choices = seq2seq::preset_names()});
+  line.flags = {{"--config", &request.recipe, "A recipe: JSON whose keys are these flags' names"},
                 {"--resume", &request.resume, "Go on with the run in --out"}};
-  for (const Setting& setting : setting_table()) {
-    line.flags.push_back(flag_for(setting, request.flags.values));
-  }
+  for (const training::Setting& setting : table) line.flags.push_back(flag_for(setting));
   line.description =
       "Give the data, and a folder for the result. Flags override --config, which overrides the\n"
       "preset. Ctrl-C saves and stops, and --resume goes on to the very same weights.";
@@ -52,10 +52,12 @@ Request read_request(CommandLine& line) {
   line.examples = {"heed train --task reverse --out runs/reverse",
                    "heed train --source train.en --target train.de --minutes 10 --out runs/en-de",
                    "heed train --pairs cmn.txt --columns 2,1 --average 5 --out runs/zh-en",
+                   "heed train --init runs/zh-en --pairs more.tsv --lr 5e-4 --out runs/tuned",
                    "heed train --resume --out runs/zh-en"};
   line.parse();
-  for (const Setting& setting : setting_table()) {
-    if (line.given.contains("--" + setting.name)) request.flags.given.insert(setting.name);
+  for (const training::Setting& setting : table) {
+    if (!line.given.contains("--" + setting.name) || setting.value() == training::Value()) continue;
+    request.flags.values[setting.name] = setting.value();
   }
   return request;
 }
@@ -70,22 +72,37 @@ auto as_usage(const Check& check) {
   }
 }
 
+/// `given` is what the recipes would mean for a new run.
+TrainSettings resumed_settings(const std::vector<training::Recipe>& recipes,
+                               const TrainSettings& given) {
+  const std::optional<training::Record> record = training::read_record(given.out);
+  if (!record && given.task.empty() && given.source.empty() && given.pairs.empty()) {
+    throw Error("{} holds no run to resume; check --out, or give the data to start one",
+                given.out.string());
+  }
+  if (!record) return given;
+  if (!record->task.empty() && record->task != "translation") {
+    throw Error("{} is the run of another program's task, so only that program can resume it",
+                given.out.string());
+  }
+  TrainSettings settings = seq2seq::resolve_settings(recipes, record);
+  const auto names_preset = [](const auto& recipe) { return recipe.values.contains("preset"); };
+  if (std::ranges::any_of(recipes, names_preset) && settings != given) {
+    warn("a preset is passed over on resuming; the run keeps the settings that it recorded");
+  }
+  return settings;
+}
+
 TrainSettings settings_for(const Request& request) {
-  std::vector<Choices> layers{request.flags};
+  std::vector<training::Recipe> recipes{request.flags};
   if (!request.recipe.empty()) {
-    layers.insert(layers.begin(), seq2seq::detail::read_choices(request.recipe));
+    recipes.insert(recipes.begin(), training::load_recipe(request.recipe));
+    seq2seq::resolve_settings({recipes.front()});  // a fault in the file is not bad usage
   }
-  TrainSettings settings = as_usage([&] { return seq2seq::detail::resolve(layers); });
-  if (request.resume && !settings.out.empty()) {
-    if (const auto record = seq2seq::detail::read_record(settings.out)) {
-      settings = seq2seq::detail::resolve(layers, record->settings);
-    } else if (settings.task.empty() && settings.source.empty() && settings.pairs.empty()) {
-      throw Error("{} holds no run to resume; check --out, or give the data to start one",
-                  settings.out.string());
-    }
-  }
+  TrainSettings settings = as_usage([&] { return seq2seq::resolve_settings(recipes); });
   settings.resume = request.resume;
-  as_usage([&] { seq2seq::detail::check_settings(settings); });
+  if (request.resume && !settings.out.empty()) settings = resumed_settings(recipes, settings);
+  as_usage([&] { seq2seq::check_settings(settings); });
   return settings;
 }
 
@@ -93,14 +110,18 @@ TrainSettings settings_for(const Request& request) {
 
 int train_command(CommandLine& line) {
   const TrainSettings settings = settings_for(read_request(line));
-  const seq2seq::TrainResult result = watch_training(settings, 3);
+  check_destination(settings.out, Output::run);
+  const seq2seq::TrainResult result =
+      seq2seq::train(settings, {.display = training::terminal(display_options(settings.out))});
   if (!result.finished) return exit_interrupted;
 
-  const std::string mean = result.averaged.empty() ? ""
-                                                   : fmt::format(", the mean of steps {}",
-                                                                 fmt::join(result.averaged, ", "));
-  report(fmt::format("saved the model in {}{}. To use it:\n  heed translate {} < sentences.txt",
-                     settings.out.string(), mean, shell_word(settings.out.string())));
+  std::string origin;
+  if (result.best) origin = fmt::format(", from step {}, which validated best", *result.best);
+  if (!result.averaged.empty()) {
+    origin = fmt::format(", the mean of steps {}", fmt::join(result.averaged, ", "));
+  }
+  report(fmt::format("the model is in {}{}. To use it:\n  heed translate {} < sentences.txt",
+                     settings.out.string(), origin, shell_word(settings.out.string())));
   return exit_done;
 }
 

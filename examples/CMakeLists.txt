@@ -36,6 +36,16 @@ foreach(source ${sources})
   add_dependencies(lessons lesson_${number})
 endforeach()
 
+# A model of a user's own, trained by training::run. The tests run it, so they need it built.
+add_executable(classifier classifier.cpp)
+heed_configure(classifier)
+link_included(classifier ${CMAKE_CURRENT_SOURCE_DIR}/classifier.cpp)
+if(HEED_BUILD_TESTS)
+  add_test(NAME training/classifier_test
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/training/classifier_test
+                   ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:classifier>)
+endif()
+
 add_library(exercise_support OBJECT EXCLUDE_FROM_ALL support/checker.cpp)
 heed_configure(exercise_support)
 heed_precompile(exercises exercise_support)

@@ -44,12 +44,6 @@ void check_is_model_folder(const fs::path& folder) {
   }
 }
 
-nn::TransformerConfig load_config(const fs::path& folder) {
-  check_is_model_folder(folder);
-  const fs::path file = folder / config_name;
-  return detail::config_from_json(read_file(file, max_config_bytes), file.string());
-}
-
 void check_vocabulary(const nn::TransformerConfig& config, const text::Tokenizer& tokenizer,
                       const fs::path& folder) {
   if (tokenizer.size() == config.vocab_size) return;
@@ -118,8 +112,14 @@ void replace_model(const fs::path& folder, const std::string& config, const std:
 
 }  // namespace
 
+nn::TransformerConfig detail::load_config(const fs::path& folder) {
+  check_is_model_folder(folder);
+  const fs::path file = folder / config_name;
+  return config_from_json(read_file(file, max_config_bytes), file.string());
+}
+
 Model load_model(const fs::path& folder) {
-  const nn::TransformerConfig config = load_config(folder);
+  const nn::TransformerConfig config = detail::load_config(folder);
   const double parameters = nn::parameter_count(config);
   base::require_memory(sizeof(float) * parameters + size_of(folder / weights_name),
                        fmt::format("loading {}, a model of {:.3g} million parameters,",
@@ -150,9 +150,9 @@ void save_model(const fs::path& folder, const Model& model) {
 Model average_models(const std::vector<fs::path>& folders) {
   if (folders.empty()) throw Error("average_models: there must be at least one folder");
   const fs::path& first = folders.front();
-  const nn::TransformerConfig config = load_config(first);
+  const nn::TransformerConfig config = detail::load_config(first);
   for (const fs::path& folder : folders) {
-    nn::TransformerConfig other = load_config(folder);
+    nn::TransformerConfig other = detail::load_config(folder);
     other.dropout = config.dropout;
     const std::string difference = detail::config_difference(config, other);
     if (difference.empty()) continue;

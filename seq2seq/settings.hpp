@@ -7,8 +7,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tensor/tensor.hpp"
+#include "training/record.hpp"
+#include "training/setting_table.hpp"
 
 namespace heed::seq2seq {
 
@@ -66,16 +69,33 @@ struct TrainSettings {
   std::string positions = "sinusoidal";
   Index max_positions = 512;
 
-  std::string encoding = {};  ///< Of the text files, if it is not Unicode.
+  std::string encoding = {};        ///< Of the text files, if it is not Unicode.
+  std::filesystem::path init = {};  ///< A model whose shape, tokenizer and weights to start from.
+  std::string optimizer = "adam";
+  Index accumulate = 1;
+  bool keep_best = false;
+  bool plain = false;
 
   bool operator==(const TrainSettings&) const = default;
 };
 
 /// The sizes and training defaults called "toy", "tiny", "small" or "base".
 TrainSettings preset_settings(std::string_view name);
+std::vector<std::string> preset_names();
 
 /// A recipe laid over its preset. It is a JSON object whose keys are the flags' names, as in
 /// {"preset": "small", "batch-tokens": 4096}. An unknown key or a bad value is refused by name.
 TrainSettings read_recipe(const std::filesystem::path& file);
+
+/// The rows for the data and the model. training::setting_table adds those that every run has.
+training::SettingTable setting_table(TrainSettings& settings);
+
+/// Lays each recipe over those before it, and the first over the preset that they name. To resume
+/// a run, give its record: that takes the preset's place, so only what the recipes name changes.
+TrainSettings resolve_settings(std::vector<training::Recipe> recipes,
+                               const std::optional<training::Record>& resumed = {});
+
+/// Refuses settings that are missing, out of range or at odds with each other, as train() does.
+void check_settings(TrainSettings settings);
 
 }  // namespace heed::seq2seq

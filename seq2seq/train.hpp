@@ -7,6 +7,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@
 #include "seq2seq/model.hpp"
 #include "seq2seq/settings.hpp"
 #include "text/corpus.hpp"
+#include "training/run.hpp"
 
 namespace heed::seq2seq {
 
@@ -60,6 +62,8 @@ struct TrainCallbacks {
   std::function<void(const std::string&)> on_warning = {};
   /// Asked before each step. True saves a checkpoint and ends the run, which can be resumed.
   std::function<bool()> should_stop = {};
+  /// These are called too. With training::terminal(), the run looks as it does in `heed train`.
+  training::Callbacks display = {};
 };
 
 struct TrainResult {
@@ -68,6 +72,8 @@ struct TrainResult {
   bool finished = false;  ///< false if it was asked to stop
   /// The steps of the checkpoints that the model is the mean of, if there are several.
   std::vector<Index> averaged = {};
+  std::optional<Index> best =
+      {};  ///< With `keep_best`, the step of the checkpoint that was chosen.
 };
 
 /// The same settings and data give the same weights, bit for bit, however often the run is stopped

@@ -1,53 +1,11 @@
 #include "viz/text.hpp"
 
-#include <array>
-
-#include <utf8proc.h>
-
-#include "viz/detail/characters.hpp"
+#include "base/printable.hpp"
 
 namespace heed::viz {
-namespace {
 
-constexpr int replacement = 0xFFFD;
+std::string printable(std::string_view text) { return base::printable(text); }
 
-int harmless(int code) {
-  if (code < 0) return replacement;
-  if (code < 0x20) return 0x2400 + code;  // Unicode's pictures of the control characters
-  if (code == 0x7F) return 0x2421;
-  const bool control = code >= 0x80 && code < 0xA0;
-  const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  const bool banned_in_xml = code == 0xFFFE || code == 0xFFFF;
-  return control || reorders || banned_in_xml ? replacement : code;
-}
-
-}  // namespace
-
-std::vector<detail::Character> detail::characters(std::string_view text) {
-  std::vector<Character> result;
-  while (!text.empty()) {
-    utf8proc_int32_t code = -1;
-    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                         static_cast<utf8proc_ssize_t>(text.size()), &code);
-    text.remove_prefix(length > 0 ? length : 1);
-    code = harmless(length > 0 ? code : -1);
-    std::array<utf8proc_uint8_t, 4> bytes{};
-    const auto size = utf8proc_encode_char(code, bytes.data());
-    result.push_back({std::string(bytes.begin(), bytes.begin() + size), utf8proc_charwidth(code)});
-  }
-  return result;
-}
-
-std::string printable(std::string_view text) {
-  std::string result;
-  for (const auto& character : detail::characters(text)) result += character.bytes;
-  return result;
-}
-
-int display_width(std::string_view text) {
-  int columns = 0;
-  for (const auto& character : detail::characters(text)) columns += character.columns;
-  return columns;
-}
+int display_width(std::string_view text) { return base::display_width(text); }
 
 }  // namespace heed::viz

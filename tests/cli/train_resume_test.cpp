@@ -1,8 +1,11 @@
 // Training runs that are stopped, killed, starved of disk or pointed at the wrong folder.
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <thread>
+
+#include <nlohmann/json.hpp>
 
 #include "optim/adam.hpp"
 #include "optim/checkpoint.hpp"
@@ -200,7 +203,7 @@ TEST_CASE("--resume names a damaged checkpoint or record, and says when there is
   const Workshop shop;
   shop.train("run", {{"--save-every", "5"}});
   fs::resize_file(shop / "run/checkpoints/step-000010/trainer.safetensors", 100);
-  const Arguments again{"train", "--resume", "--out", shop / "run"};
+  const Arguments again{"train", "--resume", "--out", shop / "run", "--steps", "15"};
   CHECK_REFUSED(run_heed(again), 1, "remove it to go on from the one before");
   shop.write("run/run.json", R"({"format_version": 2})");
   CHECK_REFUSED(run_heed(again), 1, "format_version 2");
@@ -222,7 +225,7 @@ TEST_CASE("training never overwrites an earlier run, a folder of other files, or
   CHECK_REFUSED(shop.attempt("tidied", resume), 1, "no checkpoint to resume from");
   CHECK_REFUSED(shop.attempt("thesis"), 1, "holds other files, such as config.json");
   CHECK_REFUSED(shop.attempt("thesis", resume), 1, "and no run to resume");
-  CHECK_REFUSED(shop.attempt("run/checkpoints/step-000010", resume), 1, "holds other files");
+  CHECK_REFUSED(shop.attempt("run/checkpoints/step-000010", resume), 1, "is part of the run");
   CHECK_REFUSED(shop.attempt("pairs.tsv"), 1, "is a file");
   CHECK(contents(shop.path()) == before);
   fs::create_directory(shop / "empty");
@@ -264,4 +267,97 @@ TEST_CASE("a run that diverges keeps its last good checkpoint") {
   CHECK_REFUSED(outcome, 1, "is not finite");
   CHECK_CONTAINS(outcome.err, "The last good checkpoint is " + last.string());
   CHECK(run_heed({"translate", last}, {.input = "number 4\n"}).status == 0);
+}
+
+TEST_CASE("on resuming the record is the base, and only the flags that are given change it") {
+  const Workshop shop;
+  const Flags flags{{"--preset", "small"}, {"--steps", "-"},           {"--epochs", "7"},
+                    {"--keep", "100"},     {"--batch-tokens", "9999"}, {"--columns", "1,2"}};
+  shop.train("run", flags);
+  std::array<std::string, 2> sides;
+  for (const std::string& line : lines_of(bytes_of(shop / "pairs.tsv"))) {
+    sides[0] += line.substr(0, line.find('\t')) + "\n";
+    sides[1] += line.substr(line.find('\t') + 1) + "\n";
+  }
+  fs::remove(shop / "pairs.tsv");
+  const auto resume_with = [&](const Arguments& more) {
+    Arguments words{"train",    "--resume",
+                    "--out",    shop / "run",
+                    "--source", shop.write("b.en", sides[0]),
+                    "--target", shop.write("b.de", sides[1])};
+    words.insert(words.end(), more.begin(), more.end());
+    const Outcome outcome = run_heed(words);
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+    return outcome.err;
+  };
+  const auto before = contents(shop / "run");
+  CHECK_CONTAINS(resume_with({}), "done already");
+  CHECK_CONTAINS(resume_with({"--preset", "base"}), "a preset is passed over on resuming");
+  CHECK(contents(shop / "run") == before);
+  resume_with({"--epochs", "8"});
+  CHECK(shop.checkpoints("run").size() == 8);
+}
+
+TEST_CASE("a finished run keeps its averaged model, with the record of heed 1.0 too") {
+  const Workshop shop;
+  shop.train("run", {{"--steps", "30"}, {"--save-every", "10"}, {"--average", "3"}});
+  const std::string mean = bytes_of(shop / "run/model.safetensors");
+  const auto make_record_old = [&] {
+    nlohmann::json record = nlohmann::json::parse(bytes_of(shop / "run/run.json"));
+    for (const char* key : {"task", "model_steps"}) record.erase(key);
+    for (const char* key : {"optimizer", "accumulate", "plain", "keep-best"}) {
+      record["settings"].erase(key);
+    }
+    shop.write("run/run.json", record.dump());
+  };
+  const auto remove_two = [&] {
+    fs::remove_all(shop / "run/checkpoints/step-000010");
+    fs::remove_all(shop / "run/checkpoints/step-000020");
+  };
+  SUBCASE("today's record") { remove_two(); }
+  SUBCASE("the old record") {
+    make_record_old();
+    remove_two();
+  }
+  SUBCASE("the old record, of a run killed before its final save") {
+    make_record_old();
+    shop.write("run/model.safetensors",
+               bytes_of(shop / "run/checkpoints/step-000020/model.safetensors"));
+  }
+  CHECK_REFUSED(run_heed({"train", "--resume", "--out", shop / "run"}), 0,
+                "the mean of steps 10, 20, 30");
+  CHECK(bytes_of(shop / "run/model.safetensors") == mean);
+}
+
+TEST_CASE("a run stored in format 1 refuses the settings that it did not have") {
+  const TempFolder folder;
+  fs::copy(HEED_TEST_DATA "/stored-run", folder / "run", fs::copy_options::recursive);
+  CHECK_REFUSED(run_heed({"train", "--resume", "--out", ".", "--optimizer", "muon"},
+                         {.folder = folder / "run"}),
+                1, "--optimizer was adam and is now muon");
+}
+
+TEST_CASE("a run whose folder is replaced by another run's stops, and leaves that one alone") {
+  const Workshop shop;
+  Process first(shop.command("run", endless + Flags{{"--save-every", "100000000"}}));
+  REQUIRE(first.wait_for(" left  step "));
+  first.signal(SIGSTOP);
+  fs::remove_all(shop / "run");
+  shop.train("run", {{"--seed", "2"}});
+  const auto second = contents(shop / "run");
+  first.signal(SIGCONT);
+  CHECK_REFUSED(first.finish(), 1, "was deleted, moved or replaced");
+  CHECK(contents(shop / "run") == second);
+}
+
+TEST_CASE("a run from --init resumes to the same bytes after its source has gone") {
+  const Workshop shop;
+  shop.train("source", {{"--positions", "learned"}, {"--max-positions", "20"}});
+  const Flags flags{{"--init", shop / "source"}, {"--vocab-size", "-"}, {"--save-every", "2"}};
+  shop.train("unbroken", flags);
+  shop.train("run", flags + Flags{{"--steps", "4"}});
+  fs::remove_all(shop / "source");
+  CHECK_REFUSED(run_heed({"train", "--resume", "--out", shop / "run", "--steps", "10"}), 0,
+                "Resuming after step 4");
+  CHECK(shop.same_weights("run", "unbroken"));
 }

@@ -1,5 +1,6 @@
 // What `heed train` reads, says and writes. train_resume_test.cpp has the runs that go wrong.
 #include <csignal>
+#include <regex>
 #include <set>
 
 #include "seq2seq/log.hpp"
@@ -102,10 +103,12 @@ TEST_CASE(
   CHECK(log[3].loss < log[0].loss);
   CHECK(log[3].seconds <= log[3].wall_seconds);
   CHECK(log[3].target_tokens_per_second > 0);
-  CHECK_CONTAINS(said, fmt::format("valid loss {:.4f}  lr 5.00e-03", *log[3].valid_loss));
+  CHECK_CONTAINS(said, fmt::format("valid loss {:.4f}  bleu {:.4g}  lr 5.00e-03",
+                                   *log[3].valid_loss, log[3].metrics.at("bleu")));
   CHECK_CONTAINS(said, "  target  die Nummer ist");
   CHECK_CONTAINS(said, "  output  ");
   CHECK_CONTAINS(bytes_of(shop / "run/curves.svg"), ">validation<");
+  CHECK_CONTAINS(bytes_of(shop / "run/curves.svg"), ">Validation bleu<");
 }
 
 TEST_CASE("a terminal gets a bar with the time left, in colour unless NO_COLOR is set") {
@@ -249,17 +252,30 @@ TEST_CASE("a pair past the token limit is skipped by line, and data with no othe
                 "has more than 1024 tokens");
 }
 
-TEST_CASE("a model or a batch too large for the memory is refused before it is built") {
+TEST_CASE("a model too large for the memory is refused before it is built") {
   const Workshop shop;
   CHECK_REFUSED(shop.attempt("run", {{"--d-model", "1000000"}}), 1, "choose a smaller --preset");
   CHECK_FALSE(exists(shop / "run"));
-  if (!can_limit_memory) return;
+}
+
+TEST_CASE("under a memory limit, the error names the part that is too large" *
+          doctest::test_suite("native")) {
+  const Workshop shop;
   const RunOptions limited{.memory_limit = 400'000'000};
   CHECK_REFUSED(shop.attempt("run", {{"--d-model", "2048"}}, limited), 1, "of memory, but only");
   const Flags toy{{"--pairs", "-"}, {"--task", "copy"}, {"--d-model", "64"}, {"--steps", "1"}};
   CHECK_REFUSED(shop.attempt("run", toy + Flags{{"--batch-tokens", "1000000"}}, limited), 1,
                 "lower --batch-tokens");
   CHECK(shop.attempt("run", toy, limited).status == 0);
+
+  // This text fits, but without merges each of its bytes becomes an id of four bytes.
+  const std::string side = repeated("abcdefghi ", 50) + "end";
+  const std::string corpus = shop.write("many.tsv", repeated(side + "\t" + side + "\n", 20'000));
+  const RunOptions tight{.memory_limit = 80'000'000};
+  CHECK_REFUSED(shop.attempt("many", {{"--pairs", corpus}, {"--vocab-size", "1"}}, tight), 1,
+                "tokenising the corpus " + corpus);
+  std::filesystem::resize_file(corpus, 200'000'000);
+  CHECK_REFUSED(shop.attempt("many", {{"--pairs", corpus}}, tight), 1, "just to hold its text");
 }
 
 TEST_CASE("bad data is refused before any training, and leaves no folder behind") {
@@ -289,4 +305,87 @@ TEST_CASE("flags that are missing, out of range or at odds are bad usage") {
   check({{"--dropout", "1"}}, "--dropout must be from 0 to 0.99");
   check({{"--steps", "0"}}, "must be above 0");
   check({{"--preset", "huge"}}, "toy, tiny, small, base");
+}
+
+TEST_CASE("--init takes a model's shape, tokenizer and weights, and refuses another shape") {
+  const Workshop shop;
+  shop.train("source", {{"--norm", "post"}});
+  const std::string pairs = shop.write("new.tsv", "other words\tandere Wörter\n");
+  const auto tune = [&](const std::string& out, const Arguments& more) {
+    Arguments words{"train",   "--init", shop / "source", "--pairs", pairs,
+                    "--steps", "2",      "--out",         shop / out};
+    words.insert(words.end(), more.begin(), more.end());
+    return run_heed(words);
+  };
+  CHECK_REFUSED(tune("still", {"--lr", "0", "--d-model", "8"}), 0, "Starting from the weights of");
+  CHECK(shop.same_weights("still", "source"));
+  for (const char* file : {"config.json", "tokenizer.json"}) {
+    CHECK(bytes_of(shop / "still" / file) == bytes_of(shop / "source" / file));
+  }
+  CHECK(tune("moved", {"--dropout", "0"}).status == 0);
+  CHECK_FALSE(shop.same_weights("moved", "source"));
+  CHECK_REFUSED(tune("bad", {"--d-model", "16"}), 2, "--d-model cannot change the model of --init");
+  CHECK_REFUSED(tune("bad", {"--tokenizer", "t.json"}), 2,
+                "--tokenizer cannot be given with --init");
+  CHECK_REFUSED(tune("source", {"--resume"}), 2, "would write to the folder of --init");
+  CHECK_REFUSED(shop.attempt("bad", {{"--init", shop / "typo"}}), 1,
+                "cannot open the model folder");
+}
+
+TEST_CASE("--plain follows the fused run, and --keep-best names the step that it chose") {
+  const Workshop shop;
+  shop.train("fused");
+  shop.train("plain", {{"--plain", ""}});
+  CHECK(seq2seq::read_log(shop / "plain").back().loss ==
+        Approx(seq2seq::read_log(shop / "fused").back().loss).epsilon(1e-3));
+  CHECK_FALSE(shop.same_weights("plain", "fused"));  // they round differently
+
+  const Flags contradicted{{"--pairs", shop.write("yes.tsv", repeated("a\tyes\n", 8))},
+                           {"--valid-pairs", shop.write("no.tsv", "b\tno\n")},
+                           {"--label-smoothing", "0"},
+                           {"--lr", "0.03"},
+                           {"--steps", "60"},
+                           {"--save-every", "10"},
+                           {"--keep", "1"},
+                           {"--keep-best", ""}};
+  const std::string said = shop.train("best", contradicted);
+  const Index best =
+      std::ranges::min(seq2seq::read_log(shop / "best"), {}, &seq2seq::LogRow::valid_loss).step;
+  CHECK(best < 60);
+  CHECK_CONTAINS(said, fmt::format("from step {}, which validated best", best));
+  CHECK(shop.same_weights("best", fmt::format("best/checkpoints/step-{:06}", best)));
+  CHECK_REFUSED(shop.attempt("none", {{"--keep-best", ""}, {"--valid-size", "0"}}), 1,
+                "--keep-best needs validation");
+}
+
+TEST_CASE("compare shows the settings that differ, the results and the curves") {
+  const Workshop shop;
+  shop.train("a");
+  shop.train("b<", {{"--optimizer", "muon"}});
+  const auto compare = [&](const Arguments& words) {
+    return run_heed(words, {.folder = shop.path()});
+  };
+  const Outcome outcome = compare({"compare", "a", "b<", "--out", "both.svg"});
+  REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
+  CHECK(outcome.err.empty());
+  CHECK(std::regex_search(outcome.out,
+                          std::regex("^ +a +b<\n--optimizer +adam +muon\n\nsteps +10 +10\n")));
+  CHECK(std::regex_search(
+      outcome.out, std::regex(fmt::format("\nvalid loss +{:.4f} +{:.4f}\n",
+                                          *seq2seq::read_log(shop / "a").back().valid_loss,
+                                          *seq2seq::read_log(shop / "b<").back().valid_loss))));
+  CHECK_CONTAINS(outcome.out, "valid bleu");
+  CHECK_CONTAINS(bytes_of(shop / "both.svg"), ">b&lt;<");
+
+  // A run of heed 1.0 has no BLEU, and this one has no log at all.
+  shop.train("new", {{"--valid-size", "0"}});
+  std::filesystem::remove(shop / "new/log.jsonl");
+  const Outcome mixed =
+      compare({"compare", "a", HEED_TEST_DATA "/stored-run", "new", "--out", "both.svg"});
+  CHECK_REFUSED(mixed, 0, "these runs differ in their data");
+  CHECK_CONTAINS(mixed.out, "0 of 10");
+  CHECK_FALSE(mentions(mixed.out, "--optimizer"));
+  CHECK(compare({"compare", "new", "--out", "empty.svg"}).status == 0);
+  CHECK_REFUSED(compare({"compare", "a", "typo"}), 1, "typo has no run.json");
+  CHECK_REFUSED(compare({"compare", "a", "--out", "pairs.tsv"}), 1, "pairs.tsv");
 }

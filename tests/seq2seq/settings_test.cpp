@@ -1,14 +1,9 @@
 #include "seq2seq/settings.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include "seq2seq/detail/recipe.hpp"
 #include "tests/support.hpp"
 
 using namespace heed;
 using namespace heed::seq2seq;
-using seq2seq::detail::Choices;
-using seq2seq::detail::resolve;
 
 namespace {
 
@@ -17,8 +12,9 @@ TrainSettings recipe(std::string_view text) {
   return read_recipe(folder.write("recipe.json", text));
 }
 
-Choices layer(std::string_view text) {
-  return seq2seq::detail::from_recipe(nlohmann::json::parse(text), "layer");
+training::Recipe layer(std::string_view text) {
+  const testing::TempFolder folder;
+  return training::load_recipe(folder.write("layer.json", text));
 }
 
 std::vector<Index> sizes(const TrainSettings& s) { return {s.d_model, s.heads, s.layers, s.d_ff}; }
@@ -75,23 +71,14 @@ TEST_CASE("a recipe's faults are refused with the file, the key and the value") 
 }
 
 TEST_CASE("a layer that answers a question drops the answers of the layers below") {
-  const Choices below = layer(R"({"source": "a", "target": "b", "valid-size": 9, "minutes": 5,
+  const training::Recipe below =
+      layer(R"({"source": "a", "target": "b", "valid-size": 9, "minutes": 5,
                                   "tokenizer": "t", "lr": 1})");
-  const TrainSettings settings = resolve(
+  const TrainSettings settings = resolve_settings(
       {below, layer(R"({"pairs": "p", "valid-pairs": "v", "steps": 7, "vocab-size": 300})")});
   CHECK(settings ==
         TrainSettings{
             .pairs = "p", .valid_pairs = "v", .vocab_size = 300, .lr = 1, .epochs = 0, .steps = 7});
-  CHECK(resolve({below, layer(R"({"source": "c"})")}).target == "b");
-  CHECK(resolve({layer(R"({"steps": 7, "epochs": 2})")}).epochs == 2);
-}
-
-TEST_CASE("settings written as a recipe read back the same") {
-  TrainSettings settings = preset_settings("base");
-  settings.source = "/data/训练.en";
-  settings.target = "/data/train.de";
-  settings.lr = 0.1 + 0.2;
-  settings.valid_size = 0;
-  settings.no_causal_mask = true;
-  CHECK(recipe(seq2seq::detail::to_recipe(settings).dump()) == settings);
+  CHECK(resolve_settings({below, layer(R"({"source": "c"})")}).target == "b");
+  CHECK(resolve_settings({layer(R"({"steps": 7, "epochs": 2})")}).epochs == 2);
 }

@@ -3,12 +3,11 @@
 #include <cmath>
 #include <set>
 
-#include "seq2seq/detail/advice.hpp"
 #include "seq2seq/detail/batch_stream.hpp"
-#include "seq2seq/detail/rehearsal.hpp"
 #include "seq2seq/translator.hpp"
 #include "tests/support.hpp"
 #include "text/lines.hpp"
+#include "text/metrics.hpp"
 
 using namespace heed;
 using namespace heed::seq2seq;
@@ -39,15 +38,6 @@ TrainResult train_until(const TrainSettings& settings, Index last_step) {
   Index step = 0;
   return train(settings, {.on_step = [&](const optim::StepResult& result) { step = result.step; },
                           .should_stop = [&] { return step == last_step; }});
-}
-
-std::vector<LogRow> log_of(const std::vector<std::pair<double, double>>& losses) {
-  std::vector<LogRow> log;
-  log.reserve(losses.size());
-  for (const auto& [training, validation] : losses) {
-    log.push_back({.step = std::ssize(log) + 1, .loss = training, .valid_loss = validation});
-  }
-  return log;
 }
 
 }  // namespace
@@ -123,6 +113,31 @@ TEST_CASE("every setting of the learning changes the weights") {
   run_with(&TrainSettings::weight_decay, 0.1);
   run_with(&TrainSettings::clip_norm, 0.01);
   run_with(&TrainSettings::bpe_dropout, 0.3);
+  run_with(&TrainSettings::accumulate, 2);
+  run_with(&TrainSettings::optimizer, "muon");
+}
+
+TEST_CASE("the logged BLEU is that of the greedy translations, with Chinese cut into characters") {
+  for (const bool chinese : {false, true}) {
+    const TempFolder folder;
+    TrainSettings settings = small_run(folder, "run");
+    std::string pairs;
+    for (int n = 0; n < 60; ++n) {
+      pairs +=
+          fmt::format("n {}\t{}{}\n", n, chinese ? "这个数字是" : "die Nummer hier ist ", n % 7);
+    }
+    settings.pairs = folder.write("sevens.tsv", pairs);
+    settings.lr = 0.03;
+    settings.steps = settings.save_every = 40;
+    const Translator translator(train(settings).model);
+    const double expected =
+        text::bleu(translator.translate_batch(text::read_lines(settings.out / "valid-source.txt"),
+                                              {.beam = 1}),
+                   text::read_lines(settings.out / "valid-target.txt"),
+                   chinese ? text::BleuTokenizer::zh : text::BleuTokenizer::v13a);
+    CHECK(expected > 0);
+    CHECK(read_log(settings.out).back().metrics.at("bleu") == Approx(expected));
+  }
 }
 
 TEST_CASE("an epoch shows each pair once, in a new order, and BPE dropout only respells it") {
@@ -154,41 +169,6 @@ TEST_CASE("an epoch shows each pair once, in a new order, and BPE dropout only r
   CHECK(epoch(1) != plain);
 }
 
-TEST_CASE("the steps that fit in a time leave room for every validation") {
-  // 90 steps of 1 s, 9 validations of 2 s on the way, and one more for the end.
-  CHECK(seq2seq::detail::steps_within(110.5, {.step = 1, .validation = 2}, 10) == 90);
-  CHECK(seq2seq::detail::steps_within(-3, {.step = 1, .validation = 2}, 10) == 1);
-}
-
-TEST_CASE("overfitting is called once, on the second bad validation in a row") {
-  const auto warns = [](const std::vector<std::pair<double, double>>& losses) {
-    return seq2seq::detail::overfitting_warning(log_of(losses)).has_value();
-  };
-  CHECK_FALSE(warns({{5, 5}, {4, 4}, {3, 4.5}}));
-  CHECK(warns({{5, 5}, {4, 4}, {3, 4.5}, {2, 4.6}}));
-  CHECK_FALSE(warns({{5, 5}, {4, 4}, {3, 4.5}, {2, 4.6}, {1, 4.7}}));
-  CHECK_FALSE(warns({{5, 5}, {4, 4}, {3, 4.01}, {2, 4.02}}));  // noise
-  CHECK_FALSE(warns({{5, 5}, {4, 4}, {3, 6}, {2, 4.5}}));      // a spike that is passing
-  CHECK_FALSE(warns({{5, 5}, {4, 4}, {6, 6}, {7, 7}}));        // diverging, which is another fault
-  CHECK_FALSE(seq2seq::detail::overfitting_warning({{.loss = 2}, {.loss = 1}}).has_value());
-}
-
-TEST_CASE("the log reader gives back the rows, and names a bad line") {
-  const TempFolder folder;
-  CHECK(read_log(folder.path()).empty());
-  seq2seq::detail::write_log(folder.path(), {{.step = 3, .epoch = 1, .loss = 2.5, .lr = 1e-7},
-                                             {.step = 6, .valid_loss = 0.25, .seconds = 1.5}});
-  const std::vector<LogRow> rows = read_log(folder.path());
-  REQUIRE(rows.size() == 2);
-  CHECK(rows[0].lr == 1e-7);
-  CHECK_FALSE(rows[0].valid_loss.has_value());
-  CHECK(rows[1].valid_loss == 0.25);
-  CHECK(rows[1].seconds == 1.5);
-  folder.write("log.jsonl", bytes_of(folder / "log.jsonl") + "{\"step\": \"9\"}\n");
-  CHECK_ERROR(read_log(folder.path()), "log.jsonl, line 3 has no number for \"step\"");
-  CHECK_ERROR(read_log(folder / "nowhere"), "cannot read");
-}
-
 TEST_CASE("the library call refuses bad settings before it touches the folder") {
   const TempFolder folder;
   const auto with = [&](auto field, auto value) {
@@ -203,4 +183,18 @@ TEST_CASE("the library call refuses bad settings before it touches the folder") 
   CHECK_ERROR(train(with(&TrainSettings::valid_size, -1)), "--valid-size must be from 0");
   CHECK_ERROR(train(with(&TrainSettings::valid_size, 60)), "would leave nothing to train on");
   CHECK_FALSE(std::filesystem::exists(folder / "run"));
+}
+
+TEST_CASE("a run's record gives its settings back") {
+  const TempFolder folder;
+  TrainSettings settings = small_run(folder, "run");
+  settings.pairs = folder.write("训练.tsv", bytes_of(settings.pairs));
+  settings.lr = (0.1 + 0.2) / 100;
+  settings.valid_size = 0;
+  settings.no_causal_mask = settings.plain = settings.resume = true;
+  settings.steps = 1;
+  settings.seed = 18446744073709551615U;
+  train(settings);
+  const training::Recipe out{{{"out", settings.out.string()}}};
+  CHECK(resolve_settings({out}, training::read_record(settings.out)) == settings);
 }

@@ -7,7 +7,7 @@
 
 #include <fmt/format.h>
 
-#include "viz/detail/characters.hpp"
+#include "base/printable.hpp"
 
 namespace heed::viz::detail {
 namespace {
@@ -17,7 +17,7 @@ double rounded(double pixels) { return std::round(pixels * 10) / 10 + 0.0; }
 
 std::string escaped(std::string_view text) {
   std::string result;
-  for (const auto& [bytes, columns] : characters(text)) {
+  for (const auto& [bytes, columns] : base::characters(text)) {
     if (bytes == "&") {
       result += "&amp;";
     } else if (bytes == "<") {
@@ -32,7 +32,7 @@ std::string escaped(std::string_view text) {
 }
 
 /// As a share of the font's size, in the widest of the usual sans-serif fonts.
-double advance(const Character& character) {
+double advance(const base::Character& character) {
   const bool emoji = character.bytes.size() == 4;
   if (character.columns == 0) return 0;
   if (character.columns == 2) return emoji ? 1.3 : 1.05;
@@ -65,7 +65,7 @@ std::string_view palette(int place) {
 
 double text_width(std::string_view text, const Font& font) {
   double width = 0;
-  for (const auto& character : characters(text)) width += advance(character);
+  for (const auto& character : base::characters(text)) width += advance(character);
   return width * font.size * (font.bold ? 1.14 : 1);
 }
 
@@ -75,7 +75,7 @@ std::vector<std::string> wrap(std::string_view text, double width, const Font& f
     const std::string_view paragraph = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(paragraph.size() + 1, text.size()));
     std::string line;
-    for (const auto& character : characters(paragraph)) {
+    for (const auto& character : base::characters(paragraph)) {
       if (!line.empty() && text_width(line + character.bytes, font) > width) {
         const auto space = character.bytes == " " ? line.size() : line.rfind(' ');
         lines.push_back(line.substr(0, space));

@@ -1,0 +1,25 @@
+// Showing text that came from a user or a model.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::base {
+
+struct Character {
+  std::string bytes;  ///< UTF-8.
+  int columns = 1;    ///< In a terminal: 0, 1 or 2.
+};
+
+/// The characters of printable(text).
+std::vector<Character> characters(std::string_view text);
+
+// viz/text.hpp describes these two.
+std::string printable(std::string_view text);
+int display_width(std::string_view text);
+
+/// printable(text) in at most `width` columns, ending in … if it was cut.
+std::string shortened(std::string_view text, int width);
+
+}  // namespace heed::base

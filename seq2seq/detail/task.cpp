@@ -1,0 +1,179 @@
+#include "seq2seq/detail/task.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <new>
+
+#include "seq2seq/detail/config.hpp"
+#include "seq2seq/detail/report.hpp"
+#include "seq2seq/detail/run_settings.hpp"
+#include "seq2seq/detail/training_memory.hpp"
+#include "seq2seq/translator.hpp"
+#include "text/metrics.hpp"
+#include "text/warnings.hpp"
+
+namespace heed::seq2seq::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Index shown_samples = 3;
+constexpr Index bleu_sentences = 200;  // translating is far slower than computing the loss
+
+/// The description names the first of `files` that was given.
+training::Fingerprint fingerprint(std::string name, std::string what,
+                                  const std::vector<std::string>& lines,
+                                  const std::vector<fs::path>& files) {
+  const auto file = std::ranges::find_if_not(files, [](const fs::path& f) { return f.empty(); });
+  if (file != files.end()) what += fmt::format(" ({})", file->string());
+  training::Fingerprint result{std::move(name), std::move(what)};
+  for (const std::string& line : lines) result.add(line);
+  return result;
+}
+
+std::vector<training::Fingerprint> fingerprints(const TrainingData& data, const TrainSettings& s) {
+  return {fingerprint("source", "the source text", data.training.sources, {s.source, s.pairs}),
+          fingerprint("target", "the target text", data.training.targets, {s.target, s.pairs}),
+          fingerprint("valid-source", "the validation source", data.validation.sources,
+                      {s.valid_source, s.valid_pairs, s.source, s.pairs}),
+          fingerprint("valid-target", "the validation target", data.validation.targets,
+                      {s.valid_target, s.valid_pairs, s.target, s.pairs}),
+          fingerprint("tokenizer", "the tokenizer", {data.tokenizer.to_json()}, {s.tokenizer})};
+}
+
+/// BLEU counts words, so a language that is written without spaces needs another way to find them.
+text::BleuTokenizer tokenizer_for(const std::vector<std::string>& references) {
+  for (const auto tokenizer : {text::BleuTokenizer::v13a, text::BleuTokenizer::zh}) {
+    if (!text::bleu_tokenizer_warning(references, tokenizer)) return tokenizer;
+  }
+  return text::BleuTokenizer::character;
+}
+
+double bleu_of(const std::vector<Sample>& samples) {
+  std::vector<std::string> outputs;
+  std::vector<std::string> targets;
+  for (const Sample& sample : samples) {
+    outputs.push_back(sample.output);
+    targets.push_back(sample.target);
+  }
+  return text::bleu(outputs, targets, tokenizer_for(targets));
+}
+
+}  // namespace
+
+/// A setting that has no effect is left out, and so is neither recorded nor compared.
+training::SettingTable TranslationTask::settings() {
+  training::SettingTable table = setting_table(settings_);
+  const training::SettingTable shape = model_setting_table(settings_);
+  const bool from_model = !settings_.init.empty();
+  std::erase_if(table, [&](const training::Setting& row) {
+    if (row.name == "vocab-size") return from_model || !settings_.tokenizer.empty();
+    return from_model && (row.name == "tokenizer" ||
+                          std::ranges::count(shape, row.name, &training::Setting::name) > 0);
+  });
+  return table;
+}
+
+training::TaskInfo TranslationTask::prepare() {
+  std::optional<nn::TransformerConfig> config;
+  if (const fs::path folder = initial_model(settings_); !folder.empty()) {
+    config = load_config(folder);
+    config->dropout = settings_.dropout;
+    // The data is read with that model's tokenizer, and must fit its table of positions.
+    settings_.tokenizer = folder / "tokenizer.json";
+    settings_.positions = config->positions == nn::Positions::learned ? "learned" : "none";
+    settings_.max_positions = config->max_positions;
+  }
+  read_data();
+  if (settings_.keep_best && data_->validation.tokens.empty()) {
+    throw Error("--keep-best needs validation pairs to choose by; give --valid-size or files");
+  }
+  if (!config) config = model_config(settings_, data_->tokenizer.size());
+  require_training_memory(*config, batches_->largest_batch(), data_->training.report);
+  Rng rng = rng_for(Purpose::weights, settings_);
+  model_.emplace(Model{nn::Transformer(*config, rng), data_->tokenizer});
+  return {.description = describe(*data_, model_->transformer),
+          .warnings = data_->warnings,
+          .data = fingerprints(*data_, settings_),
+          .files = {{"config.json", config_to_json(*config)},
+                    {"tokenizer.json", data_->tokenizer.to_json()}},
+          // On a toy task the validation loss jumps about while the rate is high, and then settles.
+          .warn_of_overfitting = settings_.task.empty()};
+}
+
+void TranslationTask::read_data() {
+  require_corpus_memory(settings_);
+  try {
+    data_.emplace(load_data(settings_));
+    batches_.emplace(settings_, *data_);
+  } catch (const std::bad_alloc&) {
+    data_.reset();
+    refuse_corpus(settings_);
+  }
+}
+
+void TranslationTask::load(const fs::path& folder) {
+  model().load_state_dict(load_model(folder).transformer.state_dict());
+}
+
+training::Batch TranslationTask::batch(Index number) {
+  const text::Batch batch = batches_->batch(number + 1);
+  const auto loss = [this, batch](nn::Context context) {
+    return model_->transformer.loss(batch.source, batch.target_in, batch.target_out,
+                                    {.label_smoothing = settings_.label_smoothing}, context);
+  };
+  return {loss, batch.target_tokens};
+}
+
+training::Validation TranslationTask::validate() {
+  training::Validation result;
+  if (!data_->validation.tokens.empty()) {
+    result.loss = validation_loss();
+    if (!std::isfinite(*result.loss)) return result;
+    result.metrics = {{"bleu", bleu_of(translate(bleu_sentences))}};
+  }
+  samples_ = translate(shown_samples);
+  for (const Sample& sample : samples_) {
+    result.samples.insert(
+        result.samples.end(),
+        {"source  " + sample.source, "target  " + sample.target, "output  " + sample.output});
+  }
+  return result;
+}
+
+double TranslationTask::validation_loss() const {
+  const std::vector<text::TokenPair>& pairs = data_->validation.tokens;
+  Rng rng(0);
+  optim::MeanLoss mean;
+  for (const std::vector<Index>& chosen : text::plan_batches(pairs, settings_.batch_tokens, rng)) {
+    const text::Batch batch = text::make_batch(pairs, chosen);
+    mean.add(model_->transformer.loss(batch.source, batch.target_in, batch.target_out).item(),
+             batch.target_tokens);
+  }
+  return mean.value();
+}
+
+/// Greedy translations of pairs spread evenly over the validation data, or else the training data.
+std::vector<Sample> TranslationTask::translate(Index count) const {
+  const auto& pairs =
+      (data_->validation.tokens.empty() ? data_->training : data_->validation).tokens;
+  const Translator translator(*model_);
+  count = std::min<Index>(count, std::ssize(pairs));
+  std::vector<Sample> samples;
+  std::vector<text::Ids> sources;
+  for (Index i = 0; i < count; ++i) {
+    const text::TokenPair& pair = pairs[(2 * i + 1) * std::ssize(pairs) / (2 * count)];
+    samples.push_back({translator.decode(pair.source), translator.decode(pair.target)});
+    sources.push_back(pair.source);
+  }
+  try {
+    const std::vector<text::SearchResult> found = translator.search_batch(sources, {.beam = 1});
+    for (Index i = 0; i < count; ++i)
+      samples[i].output = translator.decode(found[i].hypotheses[0].tokens);
+  } catch (const Error& refusal) {  // no reason to end the run
+    for (Sample& sample : samples) sample.output = fmt::format("({})", refusal.what());
+  }
+  return samples;
+}
+
+}  // namespace heed::seq2seq::detail

@@ -1,0 +1,66 @@
+#include "seq2seq/detail/training_memory.hpp"
+
+#include <string>
+#include <system_error>
+
+#include "base/memory.hpp"
+
+namespace heed::seq2seq::detail {
+namespace {
+
+constexpr std::string_view corpus_remedy =
+    "train on a part of it, or use a machine with more memory. The size of the model is not the "
+    "cause";
+
+std::string corpus_name(const TrainSettings& s) {
+  if (!s.task.empty()) return fmt::format("of the {} task", s.task);
+  return s.pairs.empty() ? fmt::format("{} and {}", s.source.string(), s.target.string())
+                         : s.pairs.string();
+}
+
+}  // namespace
+
+void require_corpus_memory(const TrainSettings& settings) {
+  double bytes = 0;
+  for (const std::filesystem::path& file : {settings.source, settings.target, settings.pairs}) {
+    std::error_code no_size;
+    const std::uintmax_t size = file_size(file, no_size);
+    if (!no_size) bytes += size;
+  }
+  base::require_memory(bytes, "just to hold its text, the corpus " + corpus_name(settings),
+                       corpus_remedy);
+}
+
+void refuse_corpus(const TrainSettings& settings) {
+  throw Error("out of memory while reading and tokenising the corpus {}; {}", corpus_name(settings),
+              corpus_remedy);
+}
+
+void require_training_memory(const nn::TransformerConfig& config, Index batch_tokens,
+                             const DataReport& corpus) {
+  const double parameters = nn::parameter_count(config);
+  // Each weight, its gradient and Adam's two means; and room for those two again while saving.
+  const double for_weights = 6 * parameters;
+  // What the backward pass keeps for a token, in an encoder layer and a decoder layer together.
+  const double a_layer = 22.0 * config.d_model + 2.0 * config.d_ff;
+  const double for_batch = batch_tokens * a_layer * (config.decoder_layers + 1);
+  const double needed = sizeof(float) * (for_weights + for_batch);
+  std::string remedy =
+      for_batch > for_weights
+          ? "lower --batch-tokens, or choose a smaller model"
+          : "choose a smaller --preset, or lower --d-model, --d-ff, --layers or --vocab-size";
+  // A pair is two vectors of ids, each with some 40 bytes of overhead.
+  const double for_corpus =
+      corpus.pairs * (80 + sizeof(int) * (corpus.source.mean + corpus.target.mean));
+  if (needed <= base::available_memory() + for_corpus) {
+    remedy = fmt::format(
+        "the corpus of {} pairs has taken at least {:.0f} MB, so train on a part of it, or {}",
+        corpus.pairs, for_corpus / 1e6, remedy);
+  }
+  base::require_memory(needed,
+                       fmt::format("training {:.1f} million parameters on batches of {} tokens",
+                                   parameters / 1e6, batch_tokens),
+                       remedy);
+}
+
+}  // namespace heed::seq2seq::detail

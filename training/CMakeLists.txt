@@ -1,0 +1,3 @@
+heed_add_library(training USES optim)
+target_link_libraries(heed_training PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(heed_base PRIVATE PkgConfig::utf8proc)

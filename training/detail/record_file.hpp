@@ -1,0 +1,30 @@
+// Writing run.json, and progress.json in each checkpoint.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "training/record.hpp"
+
+namespace heed::training::detail {
+
+bool holds_run(const std::filesystem::path& folder);
+/// The table's values as a record has them.
+Recipe recorded_settings(const SettingTable& table);
+void write_record(const std::filesystem::path& folder, const Record& record);
+
+/// How good a checkpoint is. In both, higher is better, and the second decides a tie in the first.
+using Score = std::pair<double, double>;
+
+struct Progress {
+  double seconds = 0;  ///< LogRow describes these two.
+  double wall_seconds = 0;
+  std::optional<Score> score = {};
+};
+
+std::string progress_json(const Progress& progress);
+Progress read_progress(const std::filesystem::path& checkpoint);
+
+}  // namespace heed::training::detail

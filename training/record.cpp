@@ -1,0 +1,105 @@
+#include "training/record.hpp"
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "training/detail/recipe_json.hpp"
+#include "training/detail/record_file.hpp"
+
+namespace heed::training {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+constexpr int record_version = 1;
+constexpr std::size_t max_record_bytes = 1 << 24;
+
+/// Hands the file's JSON object to `read`, and names the file if a key is missing or mistyped.
+template <class Read>
+auto read_json(const fs::path& file, const Read& read) {
+  const std::string text = base::read_file(file, max_record_bytes);
+  try {
+    return read(base::parse_json_object(text, file.string()));
+  } catch (const json::exception& error) {
+    throw Error("{} is not as heed wrote it: {}", file.string(), error.what());
+  }
+}
+
+}  // namespace
+
+bool detail::holds_run(const fs::path& folder) {
+  std::error_code ignored;
+  return fs::exists(folder / "run.json", ignored);
+}
+
+std::optional<Record> read_record(const fs::path& folder) {
+  if (!detail::holds_run(folder)) return std::nullopt;
+  const fs::path file = folder / "run.json";
+  const auto count = [&](const json& steps) {
+    if (steps.is_number_unsigned() && steps >= 1 && steps <= 1e15) return steps.get<Index>();
+    throw Error("{} is not as heed wrote it: {:.20} is no step", file.string(), steps.dump());
+  };
+  return read_json(file, [&](const json& object) {
+    if (object.at("format_version") != record_version) {
+      throw Error(
+          "{} has format_version {:.20}, but this heed resumes only version {}; use the "
+          "heed that began the run",
+          file.string(), object.at("format_version").dump(), record_version);
+    }
+    Record record{.task = object.value("task", ""),
+                  .settings = detail::recipe_from_json(object.at("settings"), file.string()),
+                  .data = object.at("data").get<std::map<std::string, std::string>>(),
+                  .total_steps = count(object.at("total_steps"))};
+    for (const json& step : object.value("model_steps", json::array())) {
+      record.model_steps.push_back(count(step));
+    }
+    return record;
+  });
+}
+
+Recipe detail::recorded_settings(const SettingTable& table) {
+  const auto make_absolute = [](std::string& path) { path = fs::absolute(path).string(); };
+  Recipe recipe;
+  for (const Setting& setting : table) {
+    Value value = setting.value();
+    if (setting.name == "out" || std::holds_alternative<std::monostate>(value)) continue;
+    if (std::holds_alternative<fs::path*>(setting.field))
+      make_absolute(std::get<std::string>(value));
+    if (auto* paths = std::get_if<std::vector<std::string>>(&value)) {
+      for (std::string& path : *paths) make_absolute(path);
+    }
+    recipe.values[setting.name] = value;
+  }
+  return recipe;
+}
+
+void detail::write_record(const fs::path& folder, const Record& record) {
+  json object = {{"format_version", record_version},
+                 {"task", record.task},
+                 {"data", record.data},
+                 {"total_steps", record.total_steps},
+                 {"model_steps", record.model_steps}};
+  for (const auto& [name, value] : record.settings.values) {
+    object["settings"][name] = value_to_json(value);
+  }
+  // A path need not be UTF-8, as JSON must.
+  const std::string text = object.dump(2, ' ', false, json::error_handler_t::replace);
+  base::write_file(folder / "run.json", text + "\n");
+}
+
+std::string detail::progress_json(const Progress& progress) {
+  json object = {{"seconds", progress.seconds}, {"wall_seconds", progress.wall_seconds}};
+  if (progress.score) object["score"] = *progress.score;
+  return object.dump() + "\n";
+}
+
+detail::Progress detail::read_progress(const fs::path& checkpoint) {
+  return read_json(checkpoint / "progress.json", [](const json& object) {
+    Progress progress{object.at("seconds").get<double>(), object.at("wall_seconds").get<double>()};
+    if (object.contains("score")) progress.score = object.at("score").get<Score>();
+    return progress;
+  });
+}
+
+}  // namespace heed::training

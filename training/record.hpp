@@ -1,0 +1,26 @@
+// run.json: what a run writes down about itself, so that it can be resumed and compared.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "training/setting_table.hpp"
+
+namespace heed::training {
+
+struct Record {
+  std::string task;  ///< its name(); empty in a run of heed 1.0, which is a translation
+  Recipe settings;   ///< the task's and the run's, with absolute paths
+  std::map<std::string, std::string> data;  ///< the fingerprints, by name
+  Index total_steps = 0;
+  /// The checkpoints that the final model was made from: none until the run has finished.
+  std::vector<Index> model_steps = {};
+};
+
+/// Nothing if the folder holds no run.
+std::optional<Record> read_record(const std::filesystem::path& folder);
+
+}  // namespace heed::training

@@ -1,0 +1,295 @@
+#include "training/run.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "base/terminal.hpp"
+#include "optim/average.hpp"
+#include "optim/checkpoint.hpp"
+#include "training/detail/advice.hpp"
+#include "training/detail/checkpoints.hpp"
+#include "training/detail/history.hpp"
+#include "training/detail/learner.hpp"
+#include "training/detail/resuming.hpp"
+#include "training/detail/time_budget.hpp"
+
+namespace heed::training {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+void notify(const auto& callback, const auto&... arguments) {
+  if (callback) callback(arguments...);
+}
+
+/// The record of the run to resume, if there is one. Changed settings are refused before the data
+/// is read, which takes longer.
+std::optional<Record> earlier_run(const Settings& settings, Task& task) {
+  std::optional<Record> record = read_record(settings.out);
+  if (record) check_same_settings(*record, settings, task);
+  return record;
+}
+
+std::optional<Score> score_of(const Validation& validation) {
+  const double by_loss = -validation.loss.value_or(0);
+  if (validation.metrics.empty()) {
+    return validation.loss ? std::optional(Score{by_loss, 0}) : std::nullopt;
+  }
+  const Metric& metric = validation.metrics.front();
+  if (!std::isfinite(metric.value)) return std::nullopt;
+  return Score{metric.higher_is_better ? metric.value : -metric.value, by_loss};
+}
+
+class Run {
+ public:
+  /// Everything that can be refused is refused here, before the folder is written to.
+  Run(Task& task, const Settings& settings, const Callbacks& callbacks)
+      : task_(task),
+        settings_(settings),
+        callbacks_(callbacks),
+        folder_(settings.out, settings.resume),
+        earlier_(earlier_run(settings, task)),
+        info_(task.prepare()),
+        steps_per_epoch_(count_steps_per_epoch(task, settings)),
+        interval_(settings.save_every > 0 ? settings.save_every : steps_per_epoch_),
+        checkpoints_(folder_, settings, interval_),
+        history_(folder_, callbacks) {
+    if (earlier_) check_same_data(*earlier_, settings, info_.data);
+    if (!settings.init.empty() && checkpoints_.newest() == 0) task.load(settings.init);
+    total_steps_ = count_steps();
+  }
+
+  Result to_the_end() {
+    if (const std::vector<Index> model_steps = finished_before(); !model_steps.empty()) {
+      task_.load(folder_.path());
+      announce(total_steps_);
+      return end({.steps = total_steps_, .finished = true, .model_steps = model_steps});
+    }
+    begin();
+    try {
+      while (steps_done() < total_steps_) {
+        if (should_stop()) return stop();
+        const optim::StepResult result = step();
+        if (result.step % interval_ == 0 || result.step == total_steps_) validate(result);
+      }
+      return finish();
+    } catch (const Error& error) {
+      folder_.path();  // if the folder is gone, that is the cause
+      if (checkpoints_.newest() == 0) {
+        throw Error("{}\nNo checkpoint had been saved yet.", error.what());
+      }
+      throw Error("{}\nThe last good checkpoint is {}.", error.what(),
+                  checkpoints_.path(checkpoints_.newest()).string());
+    }
+  }
+
+ private:
+  Index steps_done() { return learner_->trainer().steps(); }
+  Index total_saves() const { return (total_steps_ - 1) / interval_ + 1; }
+  double wall_seconds() const { return time_.wall_seconds + wall_clock_.seconds(); }
+  void warn(const std::string& warning) const { notify(callbacks_.on_warning, warning); }
+
+  bool should_stop() const {
+    return (signals_ && signals_->received()) ||
+           (callbacks_.should_stop && callbacks_.should_stop());
+  }
+
+  Index count_steps() const {
+    Index steps = settings_.steps > 0 ? settings_.steps : std::numeric_limits<Index>::max();
+    if (settings_.epochs > 0) steps = std::min(steps, settings_.epochs * steps_per_epoch_);
+    if (earlier_) return resumed_length(*earlier_, settings_, steps, checkpoints_.newest());
+    if (settings_.minutes == 0) return steps;
+    const StepTimes times = measure_step_times(task_, settings_, folder_);
+    const double seconds_left = 60 * settings_.minutes - wall_clock_.seconds();
+    return std::min(steps, steps_within(seconds_left, times, interval_));
+  }
+
+  /// The checkpoints that the final model was made from, if the folder already holds that model.
+  std::vector<Index> finished_before() const {
+    if (!earlier_ || earlier_->total_steps != total_steps_) return {};
+    if (!fs::exists(folder_.path() / "model.safetensors")) return {};
+    if (earlier_->task.empty()) return checkpoints_.guess_final_model(total_steps_);
+    return earlier_->model_steps;
+  }
+
+  void record(const std::vector<Index>& model_steps) {
+    Settings settings = settings_;
+    Record record{.task = task_.name(),
+                  .settings = recorded_settings(setting_table(settings, task_.settings())),
+                  .total_steps = total_steps_,
+                  .model_steps = model_steps};
+    for (const Fingerprint& part : info_.data) {
+      record.data[part.name] = fmt::format("{:016x}", part.hash);
+    }
+    write_record(folder_.path(), record);
+    folder_.expect_record();
+  }
+
+  void announce(Index steps_done) const {
+    notify(callbacks_.on_start,
+           Plan{settings_, info_.description, steps_per_epoch_, total_steps_, steps_done});
+  }
+
+  void restore(Index step) {
+    const fs::path checkpoint = checkpoints_.path(step);
+    try {
+      optim::load_checkpoint(checkpoint, task_.model(), learner_->trainer());
+      time_ = read_progress(checkpoint);
+      if (steps_done() != step) throw Error("it holds step {}", steps_done());
+    } catch (const Error& error) {
+      throw Error(
+          "cannot resume from {}: {}\nIf it is damaged, remove it to go on from the one before.",
+          checkpoint.string(), error.what());
+    }
+  }
+
+  void begin() {
+    learner_.emplace(task_, settings_,
+                     settings_.schedule == "linear"
+                         ? optim::linear_schedule(settings_.lr, settings_.warmup, total_steps_)
+                         : optim::inverse_sqrt_schedule(settings_.lr, settings_.warmup),
+                     callbacks_.on_warning);
+    const Index done = checkpoints_.newest();
+    if (done > 0) restore(done);
+    record({});
+    checkpoints_.tidy();
+    if (callbacks_.stop_on_signals) signals_.emplace();
+    announce(done);
+    history_.start(done,
+                   earlier_ && done == earlier_->total_steps ? done : done - done % interval_);
+    for (const LogRow& row : history_.rows()) overfitting_.add(row);
+    if (settings_.resume && !earlier_) {
+      warn(fmt::format("{} holds no run to resume, so this is a new one", settings_.out.string()));
+    }
+    for (const std::string& warning : info_.warnings) warn(warning);
+    for (const std::string& text : plan_warnings(settings_, total_steps_, total_saves()))
+      warn(text);
+  }
+
+  optim::StepResult step() {
+    folder_.path();  // a run whose folder is gone stops now, and not at its next save
+    const Stopwatch stopwatch;
+    const std::vector<Batch> batches = learner_->batches(steps_done() + 1);
+    const optim::StepResult result = learner_->trainer().step_in_parts(batches);
+    const double seconds = stopwatch.seconds();
+    time_.seconds += seconds;
+    recent_.seconds += seconds;
+    for (const Batch& batch : batches) recent_.tokens += batch.tokens;
+    notify(callbacks_.on_step, result);
+    return result;
+  }
+
+  /// The log is written before the checkpoint: a row too many is dropped on resuming, but a row too
+  /// few could not be made up.
+  void validate(const optim::StepResult& last) {
+    const Validation validation = learner_->validate();
+    LogRow row{.step = last.step,
+               .epoch = (last.step - 1) / steps_per_epoch_ + 1,
+               .loss = learner_->trainer().take_mean_loss(),
+               .valid_loss = validation.loss,
+               .lr = last.lr,
+               .seconds = time_.seconds,
+               .wall_seconds = wall_seconds(),
+               .target_tokens_per_second = recent_.tokens / std::max(recent_.seconds, 1e-9)};
+    for (const Metric& metric : validation.metrics) {
+      if (std::isfinite(metric.value)) row.metrics[metric.name] = metric.value;
+    }
+    recent_ = {};
+    history_.add(row);
+    save(score_of(validation));
+    history_.draw_curves(false);
+    notify(callbacks_.on_validation, row, validation);
+    const std::optional<std::string> warning = overfitting_.add(row);
+    if (warning && info_.warn_of_overfitting) warn(*warning);
+  }
+
+  /// A checkpoint, and the same weights as the folder's own model, to try while the run goes on.
+  void save(const std::optional<Score>& score) {
+    std::map<std::string, std::string> files = info_.files;
+    files["progress.json"] = progress_json({time_.seconds, wall_seconds(), score});
+    optim::save_checkpoint(checkpoints_.path(steps_done()), task_.model(), learner_->trainer(),
+                           files);
+    checkpoints_.add(steps_done(), score);
+    if (steps_done() < total_steps_) task_.save(folder_.path());
+  }
+
+  Result stop() {
+    if (steps_done() > checkpoints_.newest()) {
+      learner_->check_weights();
+      save(std::nullopt);
+    }
+    return end({.steps = steps_done(), .finished = false});
+  }
+
+  Result finish() {
+    learner_.reset();  // the optimizer's memory is needed for the sums
+    const std::vector<Index> steps = checkpoints_.for_final_model();
+    if (steps != std::vector{total_steps_}) {
+      optim::WeightAverage average;
+      for (const Index step : steps) {
+        average.add(load_safetensors(checkpoints_.path(step) / "model.safetensors"));
+      }
+      task_.model().load_state_dict(average.mean());
+    }
+    if (std::ssize(steps) < std::min(settings_.average, total_saves())) {
+      warn(
+          fmt::format("--average is {}, but checkpoints have been removed, so the model is made "
+                      "from only {}",
+                      settings_.average, steps.size()));
+    }
+    if (settings_.keep_best && !read_progress(checkpoints_.path(steps.back())).score) {
+      warn("--keep-best has no validation to choose by, so the model is the last checkpoint");
+    }
+    task_.save(folder_.path());
+    history_.draw_curves(true);
+    record(steps);
+    return end({.steps = total_steps_, .finished = true, .model_steps = steps});
+  }
+
+  Result end(const Result& result) {
+    history_.draw_curves(true);
+    notify(callbacks_.on_end, result);
+    return result;
+  }
+
+  Task& task_;
+  const Settings& settings_;
+  const Callbacks& callbacks_;
+  std::optional<base::StopSignals> signals_;
+  const Stopwatch wall_clock_{};
+  RunFolder folder_;
+  const std::optional<Record> earlier_;
+  const TaskInfo info_;
+  const Index steps_per_epoch_;
+  const Index interval_;  // steps from one validation and checkpoint to the next
+  Index total_steps_ = 0;
+  Checkpoints checkpoints_;
+  History history_;
+  OverfittingDetector overfitting_;
+  std::optional<Learner> learner_;
+  Progress time_;  // its wall_seconds are those before this call of run()
+  struct {
+    double seconds = 0;
+    double tokens = 0;
+  } recent_;  // since the last row of the log
+};
+
+}  // namespace
+}  // namespace detail
+
+Result run(Task& task, const Settings& settings, const Callbacks& callbacks) {
+  check_values(task.settings());
+  check_settings(settings);
+  std::optional<nn::PlainForms> plain;
+  if (settings.plain) plain.emplace();
+  try {
+    return detail::Run(task, settings, callbacks).to_the_end();
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw Error("cannot use {}: {}", error.path1().string(), error.code().message());
+  }
+}
+
+}  // namespace heed::training

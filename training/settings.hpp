@@ -1,0 +1,47 @@
+// What decides a run, apart from its model and data. Each field is the flag of `heed train` with
+// the same name, and docs/training.md describes them.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+#include "training/setting_table.hpp"
+
+namespace heed::training {
+
+struct Settings {
+  std::filesystem::path out = {};
+  bool resume = false;
+  std::filesystem::path init = {};  ///< a model whose weights to start from
+
+  std::string optimizer = "adam";
+  double lr = 1e-3;
+  Index warmup = 0;
+  std::string schedule = "linear";
+  double weight_decay = 0;
+  double clip_norm = 0;
+  Index accumulate = 1;  ///< batches a step
+  std::uint64_t seed = 1;
+  bool plain = false;
+
+  // The run ends at the first of these three that is above 0.
+  Index epochs = 0;
+  Index steps = 0;
+  double minutes = 0;
+
+  Index save_every = 0;  ///< 0 is once an epoch.
+  Index average = 1;
+  Index keep = 5;
+  bool keep_best = false;
+
+  bool operator==(const Settings&) const = default;
+};
+
+/// A row for each field but `resume`, after the rows of a task's own settings.
+SettingTable setting_table(Settings& settings, SettingTable task_rows = {});
+
+/// Refuses settings that are missing, out of range or at odds with each other.
+void check_settings(Settings settings);
+
+}  // namespace heed::training

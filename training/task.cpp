@@ -1,0 +1,27 @@
+#include "training/task.hpp"
+
+#include "tensor/safetensors.hpp"
+
+namespace heed::training {
+
+/// The FNV-1a hash. Each item ends with a byte that UTF-8 never has.
+void Fingerprint::add(std::string_view bytes) {
+  const auto mix = [&](unsigned char byte) { hash = (hash ^ byte) * 0x100000001b3; };
+  for (const char byte : bytes) mix(byte);
+  mix(0xff);
+}
+
+void Task::save(const std::filesystem::path& folder) const {
+  save_safetensors(folder / "model.safetensors", model().state_dict());
+}
+
+void Task::load(const std::filesystem::path& folder) {
+  const NamedTensors weights = load_safetensors(folder / "model.safetensors");
+  try {
+    model().load_state_dict(weights);
+  } catch (const Error& error) {
+    throw Error("the weights in {} do not fit this model: {}", folder.string(), error.what());
+  }
+}
+
+}  // namespace heed::training
