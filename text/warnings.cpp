@@ -110,16 +110,14 @@ std::optional<std::string> bleu_tokenizer_warning(const std::vector<std::string>
 }
 
 std::optional<std::string> character_warning(const Tokenizer& tokenizer, const Ids& sentence) {
-  Ids byte_tokens = sentence;  // they spell the characters that have no token of their own
-  std::erase_if(byte_tokens, [](int id) { return id >= reserved_ids; });
-  const std::string unknown = tokenizer.decode(byte_tokens);
   constexpr std::size_t most_named = 5;
-  std::vector<std::string> names;
-  for (std::string_view rest = unknown; !rest.empty() && names.size() <= most_named;) {
-    const std::string name = character_name(detail::take_character(rest));
-    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  const std::string text = tokenizer.decode(sentence);
+  std::vector<std::string> names = tokenizer.unknown_characters(text);
+  for (std::string& name : names) name = character_name(detail::first_character(name));
+  if (names.size() > most_named) {
+    names.resize(most_named);
+    names.emplace_back("and others");
   }
-  if (names.size() > most_named) names.back() = "and others";
   if (!names.empty()) {
     return fmt::format(
         "training never saw {}, so the result may be nonsense; write the text as the training "
@@ -128,7 +126,6 @@ std::optional<std::string> character_warning(const Tokenizer& tokenizer, const I
   }
 
   // A few stray ones in a corpus give it a token, but teach the model next to nothing.
-  const std::string text = tokenizer.decode(sentence);
   for (std::string_view rest = text; !rest.empty();) {
     const detail::Character character = detail::take_character(rest);
     if (!is_no_break_space(character.code)) continue;

@@ -102,3 +102,16 @@ TEST_CASE_FIXTURE(Workspace, "an empty file or an earlier output is replaced, be
   CHECK_CONTAINS(bytes_of(folder / "model/page.html"), R"("text":"7 7 9")");
   CHECK(average("run/mean").status == 0);
 }
+
+TEST_CASE_FIXTURE(Workspace,
+                  "compare replaces only a picture of heed's, and train keeps out of a run") {
+  const auto compare = [&](const char* out) { return heed({"compare", "run", "--out", out}); };
+  folder.write("drawing.svg", R"(<svg xmlns="http://www.w3.org/2000/svg"/>)");
+  const auto before = contents();
+  CHECK_REFUSED(compare("drawing.svg"), 1, "not a picture of heed's");
+  CHECK_REFUSED(compare("run/curves.svg"), 1, "is part of the run in");
+  CHECK_REFUSED(heed({"train", "--task", "copy", "--steps", "1", "--out", "run/checkpoints/more"}),
+                1, "is part of the run in");
+  CHECK((contents() == before));
+  for (int time = 0; time < 2; ++time) CHECK(compare("both.svg").status == 0);
+}
