@@ -3,49 +3,70 @@
 #include "tensor/safetensors.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <limits>
+#include <utility>
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "base/random_access_file.hpp"
 #include "tensor/detail/checks.hpp"
 #include "tensor/kernels/storage.hpp"
+#include "tensor/kernels/stored.hpp"
 
 namespace heed {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+using kernels::Stored;
 using nlohmann::json;
 
-constexpr std::size_t length_bytes = 8;
+constexpr Index length_bytes = 8;
 constexpr std::size_t max_header_bytes = 16 << 20;
 constexpr std::size_t max_file_bytes =
     std::min<std::uint64_t>(std::uint64_t{64} << 30, std::numeric_limits<std::ptrdiff_t>::max());
 constexpr std::string_view metadata_key = "__metadata__";
 
+struct FileType {
+  std::string_view name;
+  Stored stored;
+  Index bytes;
+  DType dtype;  // what it is read as
+};
+
+/// A tensor is written as the first type that has its dtype.
+constexpr std::array<FileType, 10> file_types = {{{"F32", Stored::f32, 4, DType::float32},
+                                                  {"F64", Stored::f64, 8, DType::float64},
+                                                  {"I32", Stored::i32, 4, DType::int32},
+                                                  {"BOOL", Stored::boolean, 1, DType::boolean},
+                                                  {"F16", Stored::f16, 2, DType::float32},
+                                                  {"BF16", Stored::bf16, 2, DType::float32},
+                                                  {"I64", Stored::i64, 8, DType::int32},
+                                                  {"I16", Stored::i16, 2, DType::int32},
+                                                  {"I8", Stored::i8, 1, DType::int32},
+                                                  {"U8", Stored::u8, 1, DType::int32}}};
+
 std::string_view format_name(DType dtype) {
-  switch (dtype) {
-    case DType::float32:
-      return "F32";
-    case DType::float64:
-      return "F64";
-    case DType::int32:
-      return "I32";
-    case DType::boolean:
-      return "BOOL";
+  for (const FileType& type : file_types) {
+    if (type.dtype == dtype) return type.name;
   }
   kernels::refuse_dtype(dtype);
 }
 
 struct Entry {
-  std::string name;
-  DType dtype;
+  std::string place;  // the file and the name, for errors
+  FileType type;
   Shape shape;
   Index begin;
   Index end;
 };
+
+/// Gives `count` bytes of the file, from `offset` on.
+using ReadBytes = std::function<std::string(Index offset, Index count)>;
 
 Shape sizes_in(const json& entry, const char* key, std::string_view place) {
   const auto is_size = [](const json& item) {
@@ -59,84 +80,158 @@ Shape sizes_in(const json& entry, const char* key, std::string_view place) {
   return found->get<std::vector<Index>>();
 }
 
-DType dtype_in(const json& entry, std::string_view place) {
+FileType type_in(const json& entry, std::string_view place) {
   const json name = entry.contains("dtype") ? entry["dtype"] : json();
-  for (const DType dtype : {DType::float32, DType::float64, DType::int32, DType::boolean}) {
-    if (name == format_name(dtype)) return dtype;
+  std::vector<std::string_view> known;
+  for (const FileType& type : file_types) {
+    if (name == type.name) return type;
+    known.push_back(type.name);
   }
-  throw Error("{} has the dtype {:.20}, but heed reads only F32, F64, I32 and BOOL; convert it",
-              place, name.dump());
+  throw Error("{} has the dtype {:.20}, but heed reads only {}; convert it", place, name.dump(),
+              fmt::join(known, ", "));
 }
 
 Entry parse_entry(const std::string& name, const json& entry, std::string_view origin) {
   const std::string place = fmt::format("{}: the tensor {:.200}", origin, json(name).dump());
-  const DType dtype = dtype_in(entry, place);
+  const FileType type = type_in(entry, place);
   const Shape shape = sizes_in(entry, "shape", place);
   const Shape offsets = sizes_in(entry, "data_offsets", place);
-  const Index bytes = detail::checked_numel(place, shape) * kernels::element_size(dtype);
+  const Index bytes = detail::checked_numel(place, shape) * type.bytes;
   if (offsets.size() != 2 || offsets[1] - offsets[0] != bytes) {
-    throw Error("{} is {} {}, which takes {} bytes, but its data_offsets are {}", place, dtype,
+    throw Error("{} is {} {}, which takes {} bytes, but its data_offsets are {}", place, type.name,
                 shape, bytes, offsets);
   }
-  return {name, dtype, shape, offsets[0], offsets[1]};
+  return {place, type, shape, offsets[0], offsets[1]};
 }
 
-/// Takes the header off the front of `bytes`.
-json take_header(std::string_view& bytes, std::string_view origin) {
-  if (bytes.size() <= length_bytes || bytes[length_bytes] != '{') {
+std::string read_header(const ReadBytes& read, Index size, std::string_view origin) {
+  const std::string start = size > length_bytes ? read(0, length_bytes + 1) : "";
+  if (!start.ends_with('{')) {
     throw Error("{} is not a safetensors file: it does not begin with a header", origin);
   }
   std::uint64_t length = 0;
-  for (std::size_t i = 0; i < length_bytes; ++i) {
-    length |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << (8 * i);
+  for (int i = 0; i < length_bytes; ++i) {
+    length |= std::uint64_t{static_cast<unsigned char>(start[i])} << (8 * i);
   }
-  bytes.remove_prefix(length_bytes);
   if (length > max_header_bytes) {
     throw Error("{} has a header of {} bytes; the limit is {}", origin, length, max_header_bytes);
   }
-  if (length > bytes.size())
+  if (std::cmp_greater(length, size - length_bytes))
     throw Error("{} is cut short inside its header; copy it again", origin);
-  const std::string_view text = bytes.substr(0, length);
-  bytes.remove_prefix(length);
-  return base::parse_json_object(text, fmt::format("the header of {}", origin));
+  return read(length_bytes, static_cast<Index>(length));
+}
+
+/// The tensors must fill the `size` bytes after the header, with no gap or overlap.
+void check_offsets(const std::map<std::string, Entry>& entries, Index size,
+                   std::string_view origin) {
+  std::vector<const Entry*> ordered;
+  ordered.reserve(entries.size());
+  for (const auto& [name, entry] : entries) ordered.push_back(&entry);
+  std::ranges::sort(ordered, {},
+                    [](const Entry* entry) { return std::pair(entry->begin, entry->end); });
+  Index end = 0;
+  for (const Entry* entry : ordered) {
+    if (entry->begin != end) {
+      throw Error("{} starts at byte {}, but the one before it ends at {}", entry->place,
+                  entry->begin, end);
+    }
+    end = entry->end;
+  }
+  if (end != size) {
+    throw Error("{} is {}: its header describes {} bytes of tensors, but {} follow; copy it again",
+                origin, end > size ? "cut short" : "too long", end, size);
+  }
 }
 
 }  // namespace
 
-NamedTensors detail::parse_safetensors(std::string_view bytes, std::string_view origin) {
-  const json header = take_header(bytes, origin);
-  std::vector<Entry> entries;
-  for (const auto& [name, entry] : header.items()) {
-    if (name != metadata_key) entries.push_back(parse_entry(name, entry, origin));
-  }
-  std::ranges::sort(entries, {},
-                    [](const Entry& entry) { return std::pair(entry.begin, entry.end); });
-
-  Index end = 0;
-  for (const Entry& entry : entries) {
-    if (entry.begin != end) {
-      throw Error("{}: the tensor {:.200} starts at byte {}, but the one before it ends at {}",
-                  origin, json(entry.name).dump(), entry.begin, end);
+/// A checked header, and the way to the bytes that it describes.
+struct detail::SafetensorsIndex {
+  SafetensorsIndex(ReadBytes read_bytes, Index size, std::string_view name)
+      : read(std::move(read_bytes)), origin(name) {
+    const std::string text = read_header(read, size, origin);
+    const json header = base::parse_json_object(text, fmt::format("the header of {}", origin));
+    for (const auto& [key, entry] : header.items()) {
+      if (key != metadata_key) entries.emplace(key, parse_entry(key, entry, origin));
     }
-    end = entry.end;
+    data_start = length_bytes + std::ssize(text);
+    check_offsets(entries, size - data_start, origin);
   }
-  if (end != std::ssize(bytes)) {
-    throw Error("{} is {}: its header describes {} bytes of tensors, but {} follow; copy it again",
-                origin, end > std::ssize(bytes) ? "cut short" : "too long", end, bytes.size());
+
+  const Entry& entry(const std::string& name) const {
+    const auto found = entries.find(name);
+    if (found == entries.end()) throw Error("{} has no tensor {}", origin, name);
+    return found->second;
   }
+
+  Tensor tensor(const Entry& entry) const {
+    constexpr Index elements_at_once = 1 << 16;
+    Tensor x = kernels::empty(entry.shape, entry.type.dtype);
+    for (Index first = 0; first < x.numel(); first += elements_at_once) {
+      const Index count = std::min(elements_at_once, x.numel() - first);
+      const std::string bytes =
+          read(data_start + entry.begin + first * entry.type.bytes, count * entry.type.bytes);
+      if (!kernels::decode_stored(bytes, entry.type.stored, kernels::view(x, {count}, {1}, first)))
+        throw Error("{} holds an integer that does not fit in int32", entry.place);
+    }
+    return x;
+  }
+
+  ReadBytes read;
+  std::string origin;
+  std::map<std::string, Entry> entries;
+  Index data_start = 0;
+};
+
+SafetensorsReader::SafetensorsReader(const std::filesystem::path& file) {
+  const auto open = std::make_shared<const base::RandomAccessFile>(file);
+  index_ = std::make_shared<const detail::SafetensorsIndex>(
+      [open](Index offset, Index count) { return open->read(offset, count); }, open->size(),
+      file.string());
+}
+
+std::vector<std::string> SafetensorsReader::names() const {
+  std::vector<std::string> names;
+  names.reserve(index_->entries.size());
+  for (const auto& [name, entry] : index_->entries) names.push_back(name);
+  return names;
+}
+
+bool SafetensorsReader::contains(const std::string& name) const {
+  return index_->entries.contains(name);
+}
+
+Shape SafetensorsReader::shape(const std::string& name) const { return index_->entry(name).shape; }
+
+Tensor SafetensorsReader::read(const std::string& name) const {
+  return index_->tensor(index_->entry(name));
+}
+
+NamedTensors detail::parse_safetensors(std::string_view bytes, std::string_view origin) {
+  const SafetensorsIndex index(
+      [bytes](Index offset, Index count) { return std::string(bytes.substr(offset, count)); },
+      std::ssize(bytes), origin);
   NamedTensors tensors;
-  for (const Entry& entry : entries) {
-    tensors[entry.name] = kernels::from_bytes(bytes.substr(entry.begin, entry.end - entry.begin),
-                                              entry.shape, entry.dtype);
-  }
+  for (const auto& [name, entry] : index.entries) tensors[name] = index.tensor(entry);
   return tensors;
 }
 
 NamedTensors load_safetensors(const std::filesystem::path& file) {
-  return detail::parse_safetensors(base::read_file(file, max_file_bytes), file.string());
+  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) {  // a pipe, say
+    return detail::parse_safetensors(base::read_file(file, max_file_bytes), file.string());
+  }
+  const SafetensorsReader reader(file);
+  NamedTensors tensors;
+  for (const std::string& name : reader.names()) tensors[name] = reader.read(name);
+  return tensors;
 }
 
 void save_safetensors(const std::filesystem::path& file, const NamedTensors& tensors) {
+  save_safetensors(file, tensors, {});
+}
+
+void save_safetensors(const std::filesystem::path& file, const NamedTensors& tensors,
+                      const std::map<std::string, std::string>& metadata) {
   // The widest elements go first, so that every tensor starts aligned for readers that map the
   // file.
   std::vector<std::pair<std::string, Tensor>> ordered(tensors.begin(), tensors.end());
@@ -144,6 +239,7 @@ void save_safetensors(const std::filesystem::path& file, const NamedTensors& ten
     return kernels::element_size(named.second.dtype());
   });
   json header = json::object();
+  if (!metadata.empty()) header[std::string(metadata_key)] = metadata;
   Index end = 0;
   for (const auto& [name, tensor] : ordered) {
     detail::require_defined(fmt::format("save_safetensors: {}", name), tensor);
@@ -158,14 +254,14 @@ void save_safetensors(const std::filesystem::path& file, const NamedTensors& ten
   try {
     text = header.dump();
   } catch (const json::type_error&) {
-    throw Error("save_safetensors: a tensor's name is not valid UTF-8");
+    throw Error("save_safetensors: a tensor's name, or the metadata, is not valid UTF-8");
   }
   while (text.size() % 8 != 0) text += ' ';
 
   std::string bytes;
   bytes.reserve(length_bytes + text.size() + end);
   const std::uint64_t length = text.size();
-  for (std::size_t i = 0; i < length_bytes; ++i) bytes += static_cast<char>(length >> (8 * i));
+  for (int i = 0; i < length_bytes; ++i) bytes += static_cast<char>(length >> (8 * i));
   bytes += text;
   for (const auto& [name, tensor] : ordered) kernels::append_bytes(bytes, tensor);
   base::write_file(file, bytes);

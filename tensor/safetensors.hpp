@@ -3,8 +3,10 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tensor/tensor.hpp"
 
@@ -14,7 +16,35 @@ using NamedTensors = std::map<std::string, Tensor>;
 
 /// Writes the file whole or not at all. The same tensors always give the same bytes.
 void save_safetensors(const std::filesystem::path& file, const NamedTensors& tensors);
+/// The same with notes in the header. Hugging Face's transformers wants {{"format", "pt"}}.
+void save_safetensors(const std::filesystem::path& file, const NamedTensors& tensors,
+                      const std::map<std::string, std::string>& metadata);
+
+/// F16 and BF16 become float32, exactly. I64, I16, I8 and U8 become int32, and a value that does
+/// not fit is an Error.
 NamedTensors load_safetensors(const std::filesystem::path& file);
+
+namespace detail {
+struct SafetensorsIndex;
+}  // namespace detail
+
+/// Reads one tensor at a time, so that a large file is never held in memory. It is a handle on the
+/// open file.
+class SafetensorsReader {
+ public:
+  /// Reads the header, and refuses a file that is damaged or cut short.
+  explicit SafetensorsReader(const std::filesystem::path& file);
+
+  /// In alphabetical order.
+  std::vector<std::string> names() const;
+  bool contains(const std::string& name) const;
+  Shape shape(const std::string& name) const;
+  /// A new tensor, converted as load_safetensors() does.
+  Tensor read(const std::string& name) const;
+
+ private:
+  std::shared_ptr<const detail::SafetensorsIndex> index_;
+};
 
 namespace detail {
 /// The tensors in a file's bytes. `origin` names them in errors.

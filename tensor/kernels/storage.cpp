@@ -1,7 +1,5 @@
 #include "tensor/kernels/storage.hpp"
 
-#include <algorithm>
-#include <cstring>
 #include <limits>
 #include <utility>
 
@@ -74,16 +72,6 @@ void append_bytes(std::string& bytes, const Tensor& x) {
   const Tensor rows = x.contiguous();
   bytes.append(reinterpret_cast<const char*>(first_byte(rows)),
                x.numel() * element_size(x.dtype()));
-}
-
-Tensor from_bytes(std::string_view bytes, const Shape& shape, DType dtype) {
-  Tensor x = empty(shape, dtype);
-  if (dtype == DType::boolean) {
-    std::ranges::transform(bytes, data<Bool>(x), [](char byte) { return byte != 0; });
-  } else if (!bytes.empty()) {
-    std::memcpy(first_byte(x), bytes.data(), bytes.size());
-  }
-  return x;
 }
 
 }  // namespace heed::kernels

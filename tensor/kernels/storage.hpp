@@ -66,9 +66,8 @@ bool is_sole_owner(const Tensor& x);
 /// Raises x's version, as every write in place must.
 void mark_overwritten(const Tensor& x);
 
-/// The elements of x as they lie in memory, row after row, and the reverse.
+/// The elements of x as they lie in memory, row after row.
 void append_bytes(std::string& bytes, const Tensor& x);
-Tensor from_bytes(std::string_view bytes, const Shape& shape, DType dtype);
 
 /// How a boolean element is stored: 0 or 1.
 using Bool = std::uint8_t;

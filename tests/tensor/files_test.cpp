@@ -31,6 +31,12 @@ NamedTensors parse(const std::string& header, std::size_t data_bytes) {
   return detail::parse_safetensors(file_with(header, std::string(data_bytes, '\0')), "model.bin");
 }
 
+Tensor only_tensor(std::string_view dtype, std::string_view shape, const std::string& data) {
+  const std::string header =
+      R"({"x":)" + entry(dtype, shape, fmt::format("[0,{}]", data.size())) + "}";
+  return detail::parse_safetensors(file_with(header, data), "model.bin").at("x");
+}
+
 Index files_in(const TempFolder& folder) {
   return std::distance(fs::directory_iterator(folder.path()), {});
 }
@@ -96,6 +102,69 @@ TEST_CASE("metadata is passed over, and tensors may lie in any order, unaligned"
   CHECK(found.at("b").item() == 1);
 }
 
+TEST_CASE("metadata goes into the header") {
+  const TempFolder folder;
+  save_safetensors(folder / "a", {}, {{"format", "pt"}});
+  CHECK(bytes_of(folder / "a") == file_with(R"({"__metadata__":{"format":"pt"}})", ""));
+}
+
+TEST_CASE("every float16 and bfloat16 is read exactly") {
+  std::string data;
+  for (int bits = 0; bits < 65536; ++bits)
+    data += {static_cast<char>(bits), static_cast<char>(bits >> 8)};
+  for (const auto& [name, fraction_bits] : {std::pair("F16", 10), {"BF16", 7}}) {
+    const int top = (1 << (15 - fraction_bits)) - 1;  // the exponent of ∞ and NaN
+    const Tensor found = only_tensor(name, "[65536]", data);
+    CHECK(found.dtype() == DType::float32);
+    const Values values = found.to_vector();
+    int wrong = 0;
+    for (int bits = 0; bits < 65536; ++bits) {
+      const int exponent = (bits >> fraction_bits) & top;
+      const double fraction = std::ldexp(bits % (1 << fraction_bits), -fraction_bits);
+      double size = std::ldexp(fraction + (exponent > 0 ? 1 : 0), std::max(exponent, 1) - top / 2);
+      if (exponent == top) size = infinity;
+      const bool right =
+          exponent == top && fraction > 0
+              ? std::isnan(values[bits])
+              : std::abs(values[bits]) == size && std::signbit(values[bits]) == (bits >= 32768);
+      if (!right) ++wrong;
+    }
+    CHECK(wrong == 0);
+  }
+}
+
+TEST_CASE("integers of other widths become int32, unless they do not fit") {
+  using namespace std::string_literals;
+  CHECK(only_tensor("U8", "[2]", "\xff\x01").to_ints() == Ints{255, 1});
+  CHECK(only_tensor("I8", "[2]", "\xff\x01").to_ints() == Ints{-1, 1});
+  CHECK(only_tensor("I16", "[2]", "\xfe\xff\x01\x01").to_ints() == Ints{-2, 257});
+  CHECK(only_tensor("I64", "[]", "\0\0\0\x80\xff\xff\xff\xff"s).item() == -2147483648.0);
+  CHECK(only_tensor("I64", "[]", "\xff\xff\xff\x7f\0\0\0\0"s).item() == 2147483647);
+  for (const std::string& data : {"\0\0\0\x80\0\0\0\0"s, "\xff\xff\xff\x7f\xff\xff\xff\xff"s}) {
+    CHECK_ERROR(only_tensor("I64", "[]", data), R"(model.bin: the tensor "x" holds an integer)");
+  }
+}
+
+TEST_CASE("a reader gives one tensor at a time, and names the file when it cannot") {
+  Rng rng(2);
+  const NamedTensors saved = {{"large", randn({300, 500}, rng)}, {"small", arange(3)}};
+  const TempFolder folder;
+  save_safetensors(folder / "a", saved);
+  const SafetensorsReader reader(folder / "a");
+  CHECK(reader.names() == std::vector<std::string>{"large", "small"});
+  CHECK(reader.shape("large") == Shape{300, 500});
+  CHECK(reader.contains("small"));
+  CHECK_FALSE(reader.contains("other"));
+  for (const auto& [name, value] : saved) CHECK(same_bits(reader.read(name), value));
+  CHECK_ERROR(reader.read("other"), "a has no tensor other");
+
+  fs::resize_file(folder / "a", 1000);
+  CHECK_ERROR(reader.read("large"), "a was cut short while it was being read");
+  CHECK_ERROR(SafetensorsReader(folder / "a"), "a is cut short");
+  CHECK_ERROR(SafetensorsReader(folder / "b"), "b: No such file or directory");
+  CHECK_ERROR(SafetensorsReader(folder.path()), "is not a regular file");
+}
+
 TEST_CASE("a file cut short at any byte is refused by name") {
   const TempFolder folder;
   save_safetensors(folder / "whole", {{"x", ones({3})}, {"y", arange(2)}});
@@ -111,7 +180,7 @@ TEST_CASE("a malformed header is refused with its fault") {
   const auto one = [](const std::string& text) { return R"({"x":)" + text + "}"; };
   const std::string good = entry("F32", "[2]", "[0,8]");
   CHECK(parse(one(good), 8).at("x").shape() == Shape{2});
-  CHECK_ERROR(parse(one(entry("BF16", "[4]", "[0,8]")), 8), R"("x" has the dtype "BF16")");
+  CHECK_ERROR(parse(one(entry("F8_E4M3", "[8]", "[0,8]")), 8), R"("x" has the dtype "F8_E4M3")");
   CHECK_ERROR(parse(one(entry("F32", "[3]", "[0,8]")), 8), "takes 12 bytes");
   CHECK_ERROR(parse(one(entry("F32", "[2]", "[8,0]")), 8), "its data_offsets are [8, 0]");
   CHECK_ERROR(parse(one(entry("F32", "[2]", "[8]")), 8), "its data_offsets are [8]");
