@@ -16,6 +16,7 @@ namespace heed::nn {
 ///               mask), weights [batch, heads, n, m]; context [batch, heads, n, d_k]
 ///   residual    input, output
 ///   Transformer encoder.input, encoder.output, decoder.input, decoder.output, logits
+///   LanguageModel logits, and each layer's input and output
 ///
 /// After backward(), each has its grad() too.
 class Trace {

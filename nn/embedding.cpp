@@ -23,6 +23,11 @@ Embedding::Embedding(Index count, Index width, Rng& rng)
                          detail::positive("Embedding", "the width", width))),
       weight_(register_parameter("weight", randn({count, width}, rng) / std::sqrt(width))) {}
 
+Embedding::Embedding(const Tensor& weight)
+    : Module(fmt::format("Embedding({})",
+                         fmt::join(detail::checked_weight("Embedding", weight, 2), " × "))),
+      weight_(register_parameter("weight", weight)) {}
+
 Variable Embedding::operator()(const Tensor& ids) const {
   const Scope scope = enter();
   detail::require_indices("embedding", "id", ids, weight_.size(0));

@@ -9,6 +9,8 @@ namespace heed::nn {
 class Embedding : public Module {
  public:
   Embedding(Index count, Index width, Rng& rng);
+  /// With this table [count, width], which is not copied.
+  explicit Embedding(const Tensor& weight);
 
   /// int32 [...] → [..., width]
   Variable operator()(const Tensor& ids) const;

@@ -18,8 +18,8 @@ GradcheckResult GradientCheck::run(const GradcheckOptions& options) const {
 
 std::vector<GradientCheck> gradient_checks() {
   std::vector<GradientCheck> checks;
-  for (const auto list :
-       {detail::operation_checks, detail::formula_checks, detail::module_checks}) {
+  for (const auto list : {detail::operation_checks, detail::formula_checks,
+                          detail::language_model_formula_checks, detail::module_checks}) {
     for (GradientCheck& check : list()) checks.push_back(std::move(check));
   }
   return checks;

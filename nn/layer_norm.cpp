@@ -14,9 +14,12 @@ Variable layer_norm(const Variable& x, const Variable& weight, const Variable& b
 }
 
 LayerNorm::LayerNorm(Index width, double eps)
-    : Module(fmt::format("LayerNorm({})", detail::positive("LayerNorm", "the width", width))),
-      weight_(register_parameter("weight", ones({width}))),
-      bias_(register_parameter("bias", zeros({width}))),
+    : LayerNorm{ones({detail::positive("LayerNorm", "the width", width)}), zeros({width}), eps} {}
+
+LayerNorm::LayerNorm(const Tensor& weight, const Tensor& bias, double eps)
+    : Module(fmt::format("LayerNorm({})", detail::checked_weight("LayerNorm", weight, 1)[0])),
+      weight_(register_parameter("weight", weight)),
+      bias_(register_parameter("bias", bias)),
       eps_(eps) {}
 
 Variable LayerNorm::operator()(const Variable& x, Context context) const {

@@ -11,6 +11,8 @@ Variable layer_norm(const Variable& x, const Variable& weight, const Variable& b
 class LayerNorm : public Module {
  public:
   explicit LayerNorm(Index width, double eps = 1e-5);
+  /// With these tensors [width], which are not copied.
+  LayerNorm(const Tensor& weight, const Tensor& bias, double eps = 1e-5);
 
   /// [..., width] → [..., width]
   Variable operator()(const Variable& x, Context context = {}) const;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "nn/module.hpp"
 
 namespace heed::nn {
@@ -16,9 +18,14 @@ struct LinearOptions {
   double gain = 1;  ///< of the first weights
 };
 
+/// How a Linear stores its weight. GPT-2's are [in, out].
+enum class WeightLayout { out_in, in_out };
+
 class Linear : public Module {
  public:
   Linear(Index in, Index out, Rng& rng, const LinearOptions& options = {});
+  /// With these tensors, which are not copied. The bias may be Tensor(), for none.
+  Linear(const Tensor& weight, const Tensor& bias, WeightLayout layout = WeightLayout::out_in);
 
   /// [..., in] → [..., out]
   Variable operator()(const Variable& x, Context context = {}) const;
@@ -28,9 +35,27 @@ class Linear : public Module {
   const Variable& weight() const { return weight_; }
   const Variable& bias() const { return bias_; }
 
+  /// LoRA (Hu et al. 2021): freezes the layer, and adds (alpha / rank) · x Aᵀ Bᵀ to its output. The
+  /// new parameters are A [rank, in] and B [out, rank]. B starts at 0, so at first nothing changes.
+  /// Every copy of this layer gets the adapter.
+  void add_lora(Index rank, double alpha, Rng& rng);
+  /// W + (alpha / rank) B A, in the layout of weight(). Without an adapter, W itself.
+  Tensor merged_weight() const;
+
  private:
+  struct Adapter {
+    Variable a;
+    Variable b;
+    double scale = 0;
+  };
+
+  /// As [out, in].
+  Variable matrix() const;
+
   Variable weight_;
   Variable bias_;
+  WeightLayout layout_ = WeightLayout::out_in;
+  std::shared_ptr<Adapter> adapter_ = std::make_shared<Adapter>();
 };
 
 }  // namespace heed::nn

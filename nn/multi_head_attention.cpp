@@ -5,6 +5,7 @@
 #include "nn/detail/checks.hpp"
 #include "nn/detail/forms.hpp"
 #include "nn/detail/shared_rows.hpp"
+#include "nn/detail/trace_heads.hpp"
 
 namespace heed::nn {
 namespace {
@@ -73,21 +74,8 @@ Variable MultiHeadAttention::each_head(const Variable& queries, const KeysValues
   }
   const Attended heads =
       forms::attention(queries, memory.keys, memory.values, visible, scale_, context);
-  if (context.trace != nullptr) trace_heads(queries, memory, visible, heads, context);
+  detail::trace_heads(path(), queries, memory, visible, heads, context);
   return heads.context;
-}
-
-void MultiHeadAttention::trace_heads(const Variable& queries, const KeysValues& memory,
-                                     const Mask& visible, const Attended& heads,
-                                     Context context) const {
-  trace(context, "query", queries);
-  trace(context, "key", memory.keys);
-  trace(context, "value", memory.values);
-  trace(context, "scores", heads.scores);
-  trace(context, "mask",
-        broadcast_to(visible.defined() ? visible : ones({}, DType::boolean), heads.scores.shape()));
-  trace(context, "weights", heads.weights);
-  trace(context, "context", heads.context);
 }
 
 }  // namespace heed::nn

@@ -50,8 +50,6 @@ class MultiHeadAttention : public Module {
  private:
   Variable each_head(const Variable& queries, const KeysValues& memory, const Mask& visible,
                      Context context) const;
-  void trace_heads(const Variable& queries, const KeysValues& memory, const Mask& visible,
-                   const Attended& heads, Context context) const;
 
   Index heads_;
   bool scale_;

@@ -1,5 +1,7 @@
 #include "nn/detail/checks.hpp"
 
+#include <cmath>
+
 #include "tensor/detail/checks.hpp"
 
 namespace heed::detail {
@@ -31,6 +33,15 @@ nn::TransformerConfig checked(const nn::TransformerConfig& config) {
   return config;
 }
 
+const Shape& checked_weight(std::string_view op, const Tensor& weight, int axes) {
+  require_float(op, weight);
+  if (weight.dim() != axes || weight.numel() == 0) {
+    throw Error("{}: the weight must be a {} that is not empty, but is {}", op,
+                axes == 1 ? "vector" : "matrix", weight.shape());
+  }
+  return weight.shape();
+}
+
 void check_linear(const Variable& x, const Variable& weight, const Variable& bias) {
   require_float("linear", x.value());
   require_same_dtype("linear", x.value(), weight.value());
@@ -59,6 +70,62 @@ void check_layer_norm(const Variable& x, const Variable& weight, const Variable&
   }
   positive("layer_norm", "the width", x.size(-1));
   if (!(eps >= 0)) throw Error("layer_norm: eps must be at least 0, not {}", eps);
+}
+
+void check_rms_norm(const Variable& x, const Variable& weight, double eps) {
+  require_float("rms_norm", x.value());
+  require_same_dtype("rms_norm", x.value(), weight.value());
+  if (x.dim() == 0 || weight.shape() != Shape{x.size(-1)}) {
+    throw Error("rms_norm: the input is {}, but its last axis must match the weight {}", x.shape(),
+                weight.shape());
+  }
+  positive("rms_norm", "the width", x.size(-1));
+  if (!(eps >= 0)) throw Error("rms_norm: eps must be at least 0, not {}", eps);
+}
+
+void check_swiglu(const Variable& gate, const Variable& up) {
+  require_float("swiglu", gate.value());
+  require_same_dtype("swiglu", gate.value(), up.value());
+  if (gate.shape() != up.shape()) {
+    throw Error("swiglu: the shapes {} and {} differ", gate.shape(), up.shape());
+  }
+}
+
+void check_rotary(std::string_view op, Index d_head, double theta) {
+  if (positive(op, "d_head", d_head) % 2 != 0) {
+    throw Error(
+        "{}: rotary positions turn pairs of columns, so a head's width must be even, not {}", op,
+        d_head);
+  }
+  if (!std::isfinite(theta) || theta <= 0) {
+    throw Error("{}: the rotary positions' theta must be above 0, not {}", op, theta);
+  }
+}
+
+void check_rotate(const Variable& x, const Tensor& cos, const Tensor& sin) {
+  require_float("rotate", x.value());
+  require_same_dtype("rotate", x.value(), cos);
+  require_same_dtype("rotate", x.value(), sin);
+  if (x.dim() < 2 || x.size(-1) % 2 != 0 || cos.shape() != Shape{x.size(-2), x.size(-1) / 2} ||
+      sin.shape() != cos.shape()) {
+    throw Error("rotate: got {} and rotations {}, but needs [..., length, d] and [length, d / 2]",
+                x.shape(), cos.shape());
+  }
+}
+
+Index checked_group_size(const Variable& query, const Variable& key, const Variable& value) {
+  check_attention(query, key, value);
+  if (query.dim() < 3 || key.dim() < 3 ||
+      replace_last(query.shape(), 3, {}) != replace_last(key.shape(), 3, {}) ||
+      replace_last(key.shape(), 1, {}) != replace_last(value.shape(), 1, {}) || key.size(-3) == 0 ||
+      query.size(-3) == 0 || query.size(-3) % key.size(-3) != 0) {
+    throw Error(
+        "grouped_query_attention: got query {}, key {} and value {}, but needs [..., heads, n, "
+        "d_k] "
+        "and twice [..., kv_heads, m, d], where kv_heads divides heads",
+        query.shape(), key.shape(), value.shape());
+  }
+  return query.size(-3) / key.size(-3);
 }
 
 void check_mask(std::string_view op, const nn::Mask& visible, const Shape& scores) {

@@ -3,10 +3,14 @@
 #include <cmath>
 #include <utility>
 
+#include "nn/activations.hpp"
 #include "nn/dropout.hpp"
 #include "nn/fused/fused.hpp"
+#include "nn/gated_feed_forward.hpp"
+#include "nn/grouped_attention.hpp"
 #include "nn/layer_norm.hpp"
 #include "nn/linear.hpp"
+#include "nn/rms_norm.hpp"
 
 namespace heed::nn::forms {
 
@@ -25,6 +29,26 @@ Variable layer_norm(const Variable& x, const Variable& weight, const Variable& b
                     Context context) {
   if (is_plain(context)) return nn::layer_norm(x, weight, bias, eps);
   return fused::layer_norm(x, weight, bias, eps);
+}
+
+Variable rms_norm(const Variable& x, const Variable& weight, double eps, Context context) {
+  if (is_plain(context)) return nn::rms_norm(x, weight, eps);
+  return fused::rms_norm(x, weight, eps);
+}
+
+Variable gelu_tanh(const Variable& x, Context context) {
+  if (is_plain(context)) return nn::gelu_tanh(x);
+  return fused::gelu_tanh(x);
+}
+
+Variable swiglu(const Variable& gate, const Variable& up, Context context) {
+  if (is_plain(context)) return nn::swiglu(gate, up);
+  return fused::swiglu(gate, up);
+}
+
+Variable rotate(const Variable& x, const Rotations& by, Context context) {
+  if (is_plain(context)) return nn::rotate(x, by);
+  return fused::rotate(x, by);
 }
 
 Variable dropout(const Variable& x, double p, Context context) {
@@ -47,6 +71,12 @@ Attended attention(const Variable& query, const Variable& key, const Variable& v
   }
   const double scale = scaled ? 1 / std::sqrt(query.size(-1)) : 1;
   return {.context = fused::attention(query, key, value, visible, scale)};
+}
+
+Attended grouped_query_attention(const Variable& query, const Variable& key, const Variable& value,
+                                 const Mask& visible, Context context) {
+  if (is_plain(context)) return nn::grouped_query_attention(query, key, value, visible);
+  return {.context = fused::grouped_query_attention(query, key, value, visible)};
 }
 
 Variable linear_cross_entropy(const Variable& x, const Variable& weight, const Tensor& targets,

@@ -4,7 +4,11 @@
 #include "nn/attention.hpp"
 #include "nn/dropout.hpp"
 #include "nn/fused/fused.hpp"
+#include "nn/gated_feed_forward.hpp"
+#include "nn/grouped_attention.hpp"
 #include "nn/layer_norm.hpp"
+#include "nn/rms_norm.hpp"
+#include "nn/rotary.hpp"
 #include "nn/softmax.hpp"
 
 namespace heed::detail {
@@ -138,6 +142,31 @@ std::vector<GradientCheck> formula_checks() {
        {a},
        [soft = sigmoid(a + 1)](In x) { return nn::binary_cross_entropy_with_logits(x[0], soft); }},
       {"mse_loss", {a, normal({2, 3, 4})}, [](In x) { return nn::mse_loss(x[0], x[1]); }},
+  };
+}
+
+std::vector<GradientCheck> language_model_formula_checks() {
+  namespace fused = nn::fused;
+  Rng rng(4);
+  const auto normal = [&](const Shape& shape) { return randn(shape, rng, DType::float64); };
+  const Tensor a = normal({2, 3, 4});
+  const std::vector normed = {a, normal({4})};
+  const std::vector gated = {a, normal({2, 3, 4})};
+  const std::vector grouped = {normal({4, 2, 3}), normal({2, 3, 3}), normal({2, 3, 2})};
+  const nn::Rotations by = nn::rotary_positions(3, 4, 1, 10, DType::float64);
+  const nn::Mask visible = nn::causal_mask(2, 1);
+  return {
+      {"gelu_tanh, fused", {a}, [](In x) { return fused::gelu_tanh(x[0]); }},
+      {"swiglu", gated, [](In x) { return nn::swiglu(x[0], x[1]); }},
+      {"swiglu, fused", gated, [](In x) { return fused::swiglu(x[0], x[1]); }},
+      {"rms_norm", normed, [](In x) { return nn::rms_norm(x[0], x[1]); }},
+      {"rms_norm, fused", normed, [](In x) { return fused::rms_norm(x[0], x[1]); }},
+      {"rotate", {a}, [=](In x) { return nn::rotate(x[0], by); }},
+      {"rotate, fused", {a}, [=](In x) { return fused::rotate(x[0], by); }},
+      {"grouped_query_attention", grouped,
+       [=](In x) { return nn::grouped_query_attention(x[0], x[1], x[2], visible).context; }},
+      {"grouped_query_attention, fused", grouped,
+       [=](In x) { return fused::grouped_query_attention(x[0], x[1], x[2], visible); }},
   };
 }
 

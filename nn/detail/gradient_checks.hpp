@@ -1,4 +1,4 @@
-// The three lists that make up nn::gradient_checks().
+// The lists that make up nn::gradient_checks().
 // A new operation or module gets a line in the matching list.
 #pragma once
 
@@ -14,6 +14,8 @@ using nn::GradientCheck;
 std::vector<GradientCheck> operation_checks();
 /// The formulas of nn/ and their fused forms.
 std::vector<GradientCheck> formula_checks();
+/// Those that only language models use.
+std::vector<GradientCheck> language_model_formula_checks();
 /// The modules, up to a whole Transformer, each in its plain and its fused form.
 std::vector<GradientCheck> module_checks();
 

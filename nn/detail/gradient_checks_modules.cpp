@@ -2,7 +2,10 @@
 
 #include "nn/attention.hpp"
 #include "nn/detail/gradient_checks.hpp"
+#include "nn/gated_feed_forward.hpp"
 #include "nn/gru_encoder_decoder.hpp"
+#include "nn/language_model.hpp"
+#include "nn/rms_norm.hpp"
 #include "nn/sequential.hpp"
 #include "nn/transformer.hpp"
 
@@ -150,6 +153,33 @@ void add_transformers(Catalogue& list) {
   }
 }
 
+void add_language_models(Catalogue& list) {
+  list.add_layer("RMSNorm", RMSNorm(width));
+  list.add_layer("GatedFeedForward", GatedFeedForward(width, 5, list.rng));
+  Linear adapted(width, 3, list.rng);
+  adapted.add_lora(2, 3, list.rng);
+  adapted.unfreeze();
+  list.add_layer("Linear with LoRA", adapted);
+
+  const Tensor ids = from_ints({1, 4, 0, 1, 3, 3}, {2, 3});
+  const Tensor targets = from_ints({4, 0, -100, 3, 3, 2}, {2, 3});
+  for (const bool llama : {false, true}) {
+    const LanguageModel model({.architecture = llama ? Architecture::llama : Architecture::gpt2,
+                               .vocab_size = 5,
+                               .d_model = width,
+                               .heads = 2,
+                               .d_ff = 5,
+                               .layers = 2,
+                               .max_positions = 3,
+                               .dropout = 0.1,
+                               .tied = !llama,
+                               .kv_heads = llama ? 1 : 0},
+                              list.rng);
+    list.add_both(llama ? "LanguageModel (Llama)" : "LanguageModel (GPT-2)", model, {},
+                  [=](In, Context context) { return model.loss(ids, targets, {}, context); });
+  }
+}
+
 }  // namespace
 
 std::vector<GradientCheck> module_checks() {
@@ -158,6 +188,7 @@ std::vector<GradientCheck> module_checks() {
   add_attention_modules(list);
   add_transformers(list);
   add_recurrent_modules(list);
+  add_language_models(list);
   return list.checks;
 }
 

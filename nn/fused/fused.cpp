@@ -6,6 +6,7 @@
 
 #include "autograd/record.hpp"
 #include "nn/detail/checks.hpp"
+#include "nn/detail/packing.hpp"
 #include "tensor/detail/checks.hpp"
 #include "tensor/kernels/attention.hpp"
 #include "tensor/kernels/cross_entropy.hpp"
@@ -24,8 +25,9 @@ Tensor value_if_any(const Variable& x) { return x.defined() ? x.value() : Tensor
 
 Variable affine(const Variable& x, const Variable& weight, const Variable& bias, bool relu) {
   detail::check_linear(x, weight, bias);
-  const Tensor y = kernels::linear(rows_of(x.value()), weight.value(), value_if_any(bias), relu,
-                                   !is_grad_enabled());
+  const bool lasting = !is_grad_enabled() && !detail::NoPackedWeights::is_active();
+  const Tensor y =
+      kernels::linear(rows_of(x.value()), weight.value(), value_if_any(bias), relu, lasting);
   const kernels::Wanted wanted = {x.requires_grad(), weight.requires_grad(), bias.requires_grad()};
   const auto derivatives = [x = Saved(x), weight = Saved(weight), y = Saved(relu ? y : Tensor()),
                             wanted](const Tensor& grad) {

@@ -5,6 +5,7 @@
 
 #include "nn/loss.hpp"
 #include "nn/masks.hpp"
+#include "nn/rotary.hpp"
 
 namespace heed::nn::fused {
 
@@ -14,6 +15,11 @@ Variable linear_relu(const Variable& x, const Variable& weight, const Variable& 
 
 Variable layer_norm(const Variable& x, const Variable& weight, const Variable& bias,
                     double eps = 1e-5);
+Variable rms_norm(const Variable& x, const Variable& weight, double eps = 1e-5);
+
+Variable gelu_tanh(const Variable& x);
+Variable swiglu(const Variable& gate, const Variable& up);
+Variable rotate(const Variable& x, const Rotations& by);
 
 /// It drops the same elements as the plain form, given the same generator.
 Variable dropout(const Variable& x, double p, Rng& rng);
@@ -27,6 +33,9 @@ Mask causal_mask(Index length, Index past = 0);
 /// a few queries at a time, so its memory grows with the length and not with its square.
 Variable attention(const Variable& query, const Variable& key, const Variable& value,
                    const Mask& visible, double scale);
+/// The same for grouped heads. Keys and values are not copied for each head that reads them.
+Variable grouped_query_attention(const Variable& query, const Variable& key, const Variable& value,
+                                 const Mask& visible = {});
 
 /// cross_entropy(linear(x, weight), targets), a block of tokens at a time.
 Variable linear_cross_entropy(const Variable& x, const Variable& weight, const Tensor& targets,

@@ -4,20 +4,11 @@
 #include "tensor/kernels/gemm.hpp"
 #include "tensor/kernels/scratch.hpp"
 #include "tensor/kernels/softmax_row.hpp"
-#include "tensor/views.hpp"
 
 namespace heed::kernels {
 namespace {
 
 constexpr Index queries_at_once = 48;
-
-/// A tensor [..., heads, length, width] that lies in memory as [..., length, heads, width], so that
-/// joining its heads is a view and not a copy.
-Tensor empty_heads(Shape shape, DType dtype) {
-  if (shape.size() < 3) return empty(shape, dtype);
-  std::swap(shape[shape.size() - 3], shape[shape.size() - 2]);
-  return transpose(empty(shape, dtype), -3, -2);
-}
 
 /// Room for a number for each query and key, in rows that are whole vectors long.
 template <class T>

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <utility>
+
 #include "tensor/kernels/storage.hpp"
+#include "tensor/views.hpp"
 
 namespace heed::kernels {
 
@@ -49,6 +52,14 @@ inline Index matrix_count(const Tensor& x) {
   Index count = 1;
   for (int axis = 0; axis < x.dim() - 2; ++axis) count *= x.shape()[axis];
   return count;
+}
+
+/// A tensor [..., heads, length, width] that lies in memory as [..., length, heads, width], so that
+/// joining its heads is a view and not a copy.
+inline Tensor empty_heads(Shape shape, DType dtype) {
+  if (shape.size() < 3) return empty(shape, dtype);
+  std::swap(shape[shape.size() - 3], shape[shape.size() - 2]);
+  return transpose(empty(shape, dtype), -3, -2);
 }
 
 }  // namespace heed::kernels

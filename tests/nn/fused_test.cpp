@@ -1,7 +1,11 @@
 // Each fused form against the plain formula that it stands in for, in values and gradients.
 #include "nn/fused/fused.hpp"
 
+#include "nn/activations.hpp"
 #include "nn/attention.hpp"
+#include "nn/gated_feed_forward.hpp"
+#include "nn/grouped_attention.hpp"
+#include "nn/rms_norm.hpp"
 #include "nn/transformer.hpp"
 #include "tests/tensor/compare.hpp"
 
@@ -301,4 +305,57 @@ TEST_CASE("three training steps give the same bits on 1, 2, 3 and 7 threads") {
     for (const Variable& weight : model.parameters()) weights.push_back(weight.value());
     return weights;
   });
+}
+
+TEST_CASE("fused RMSNorm, GELU and SwiGLU equal the plain forms") {
+  Rng rng(20);
+  for (const Shape& shape : {Shape{1}, Shape{0, 5}, Shape{2, 3, 7}, Shape{300, 70}}) {
+    const Tensor x = 3 * randn(shape, rng);
+    check_agree([](const Inputs& in) { return fused::rms_norm(in[0], in[1], 0.1); },
+                [](const Inputs& in) { return rms_norm(in[0], in[1], 0.1); },
+                {x, randn({shape.back()}, rng)});
+    check_agree([](const Inputs& in) { return fused::gelu_tanh(in[0]); },
+                [](const Inputs& in) { return gelu_tanh(in[0]); }, {x});
+    check_agree([](const Inputs& in) { return fused::swiglu(in[0], in[1]); },
+                [](const Inputs& in) { return swiglu(in[0], in[1]); }, {x, randn(shape, rng)});
+  }
+}
+
+TEST_CASE("fused GELU and SwiGLU stay finite far from 0") {
+  const Tensor x = tensor({-1e4, -88.5, -20, 0, 20, 88.5, 1e4});
+  check_agree([](const Inputs& in) { return fused::gelu_tanh(in[0]); },
+              [](const Inputs& in) { return gelu_tanh(in[0]); }, {x});
+  check_agree([](const Inputs& in) { return fused::swiglu(in[0], in[1]); },
+              [](const Inputs& in) { return swiglu(in[0], in[1]); }, {x, ones({7})});
+}
+
+TEST_CASE("fused rotation equals the plain form") {
+  Rng rng(21);
+  for (const Shape& shape : {Shape{1, 2}, Shape{3, 5, 6}, Shape{2, 3, 9, 70}}) {
+    const auto by = [](const Variable& x) {
+      return rotary_positions(x.size(-2), x.size(-1), 3, 100, x.dtype());
+    };
+    check_agree([&](const Inputs& x) { return fused::rotate(x[0], by(x[0])); },
+                [&](const Inputs& x) { return rotate(x[0], by(x[0])); }, {randn(shape, rng)});
+  }
+}
+
+TEST_CASE("fused grouped-query attention equals the plain form") {
+  Rng rng(22);
+  for (const Index kv_heads : {1, 2, 6}) {
+    for (const Index n : {1, 3}) {
+      for (const Mask& visible :
+           {Mask(), causal_mask(n, 5 - n), bernoulli({2, 6, n, 5}, 0.7, rng)}) {
+        check_agree(
+            [&](const Inputs& x) {
+              return fused::grouped_query_attention(x[0], x[1], x[2], visible);
+            },
+            [&](const Inputs& x) {
+              return grouped_query_attention(x[0], x[1], x[2], visible).context;
+            },
+            {randn({2, 6, n, 4}, rng), randn({2, kv_heads, 5, 4}, rng),
+             randn({2, kv_heads, 5, 3}, rng)});
+      }
+    }
+  }
 }

@@ -1,6 +1,7 @@
 // In a portable build, each kernel that the rest of heed calls passes the call on to the same
 // kernel at the level in use. A new kernel needs a line here, and its files need one each in
 // level.cpp.
+#include "tensor/kernels/activations.hpp"
 #include "tensor/kernels/adam.hpp"
 #include "tensor/kernels/attention.hpp"
 #include "tensor/kernels/cross_entropy.hpp"
@@ -12,6 +13,8 @@
 #include "tensor/kernels/linear.hpp"
 #include "tensor/kernels/random.hpp"
 #include "tensor/kernels/reduce.hpp"
+#include "tensor/kernels/rms_norm.hpp"
+#include "tensor/kernels/rotary.hpp"
 #include "tensor/kernels/softmax.hpp"
 
 // clang-format off
@@ -33,6 +36,10 @@ namespace heed::kernels {
 
 using Ref = const Tensor&;
 
+HEED_DISPATCH(Tensor, gelu_tanh, (Ref x), (x))
+HEED_DISPATCH(Tensor, gelu_tanh_backward, (Ref x, Ref grad), (x, grad))
+HEED_DISPATCH(Tensor, swiglu, (Ref gate, Ref up), (gate, up))
+HEED_DISPATCH(SwigluGradients, swiglu_backward, (Ref gate, Ref up, Ref grad), (gate, up, grad))
 HEED_DISPATCH(void, adam_update, (const std::vector<AdamTensors>& tensors, const AdamRates& rates),
               (tensors, rates))
 HEED_DISPATCH(Tensor, attention, (const AttentionInputs& in), (in))
@@ -71,6 +78,11 @@ HEED_DISPATCH(Tensor, bernoulli, (const Shape& shape, double probability, std::u
 HEED_DISPATCH(Tensor, dropout_add, (Ref skip, Ref x, double keep, std::uint64_t key),
               (skip, x, keep, key))
 HEED_DISPATCH(Tensor, reduce, (Reduce op, Ref x, int axis), (op, x, axis))
+HEED_DISPATCH(Tensor, rms_norm, (Ref x, Ref weight, double eps), (x, weight, eps))
+HEED_DISPATCH(RmsNormGradients, rms_norm_backward, (Ref x, Ref weight, double eps, Ref grad),
+              (x, weight, eps, grad))
+HEED_DISPATCH(Tensor, rotate_pairs, (Ref x, Ref cos, Ref sin, bool backwards),
+              (x, cos, sin, backwards))
 HEED_DISPATCH(Tensor, softmax, (Ref x, bool take_log), (x, take_log))
 
 }  // namespace heed::kernels

@@ -25,6 +25,7 @@
 #include "base/parallel.hpp"
 #include "base/processor.hpp"
 #include "tensor/create.hpp"
+#include "tensor/kernels/activations.hpp"
 #include "tensor/kernels/adam.hpp"
 #include "tensor/kernels/attention.hpp"
 #include "tensor/kernels/cross_entropy.hpp"
@@ -33,6 +34,8 @@
 #include "tensor/kernels/linear.hpp"
 #include "tensor/kernels/matrix.hpp"
 #include "tensor/kernels/reduce.hpp"
+#include "tensor/kernels/rms_norm.hpp"
+#include "tensor/kernels/rotary.hpp"
 #include "tensor/kernels/scratch.hpp"
 #include "tensor/views.hpp"
 
@@ -49,6 +52,7 @@ HEED_PRAGMA(GCC target(HEED_TARGET))
 #define kernels kernels::HEED_LEVEL
 
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "tensor/kernels/activations.cpp"
 #include "tensor/kernels/adam.cpp"
 #include "tensor/kernels/attention.cpp"
 #include "tensor/kernels/cross_entropy.cpp"
@@ -61,6 +65,8 @@ HEED_PRAGMA(GCC target(HEED_TARGET))
 #include "tensor/kernels/partial_sums.cpp"
 #include "tensor/kernels/random.cpp"
 #include "tensor/kernels/reduce.cpp"
+#include "tensor/kernels/rms_norm.cpp"
+#include "tensor/kernels/rotary.cpp"
 #include "tensor/kernels/runs.cpp"
 #include "tensor/kernels/softmax.cpp"
 // NOLINTEND(bugprone-suspicious-include)
