@@ -29,8 +29,8 @@ TrainResult train(const TrainSettings& settings, const TrainCallbacks& callbacks
   both.on_start = [&](const training::Plan& plan) {
     const detail::TrainingData& data = task.data();
     if (plan.steps_done < plan.total_steps) {
-      write_lines(settings.out / "valid-source.txt", data.validation.sources);
-      write_lines(settings.out / "valid-target.txt", data.validation.targets);
+      write_lines(settings.out / "valid-source.txt", data.validation.sources(data.tokenizer));
+      write_lines(settings.out / "valid-target.txt", data.validation.targets(data.tokenizer));
     }
     call_if_set(display.on_start, plan);
     call_if_set(callbacks.on_start, TrainPlan{data.training.report, data.validation.report,

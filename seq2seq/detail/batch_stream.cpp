@@ -14,7 +14,7 @@ Index longest_side(const text::TokenPair& pair) {
 
 BatchStream::BatchStream(const TrainSettings& settings, const TrainingData& data)
     : settings_(settings), data_(data) {
-  deal(1);
+  plan_epoch(1);
   steps_per_epoch_ = std::ssize(plan_);
   for (const std::vector<Index>& chosen : plan_) {
     for (const Index position : chosen) {
@@ -25,34 +25,35 @@ BatchStream::BatchStream(const TrainSettings& settings, const TrainingData& data
 }
 
 text::Batch BatchStream::batch(Index step) {
-  if (epoch_of(step) != epoch_) deal(epoch_of(step));
+  if (epoch_of(step) != epoch_) plan_epoch(epoch_of(step));
   return text::make_batch(pairs(), plan_[(step - 1) % steps_per_epoch_ % std::ssize(plan_)]);
 }
 
-void BatchStream::deal(Index epoch) {
-  if (settings_.bpe_dropout > 0) respell(epoch);
+void BatchStream::plan_epoch(Index epoch) {
+  if (settings_.bpe_dropout > 0) apply_bpe_dropout(epoch);
   Rng rng = rng_for(Purpose::batches, settings_).fork(epoch);
   plan_ = text::plan_batches(pairs(), settings_.batch_tokens, rng);
   epoch_ = epoch;
 }
 
-void BatchStream::respell(Index epoch) {
+void BatchStream::apply_bpe_dropout(Index epoch) {
   const Rng rng = rng_for(Purpose::bpe_dropout, settings_).fork(epoch);
   const auto encode = [&](const std::vector<std::string>& lines, Rng side_rng) {
     return data_.tokenizer.encode_lines(lines, settings_.bpe_dropout, side_rng);
   };
-  std::vector<text::Ids> sources = encode(data_.training.sources, rng.fork(0));
-  std::vector<text::Ids> targets = encode(data_.training.targets, rng.fork(1));
+  resampled_.clear();
+  std::vector<text::Ids> sources = encode(data_.training.sources(data_.tokenizer), rng.fork(0));
+  std::vector<text::Ids> targets = encode(data_.training.targets(data_.tokenizer), rng.fork(1));
   const Index limit = token_limit(settings_);
-  respelt_.resize(sources.size());
+  resampled_.resize(sources.size());
   for (std::size_t i = 0; i < sources.size(); ++i) {
-    respelt_[i] = {std::move(sources[i]), std::move(targets[i])};
-    if (longest_side(respelt_[i]) > limit) respelt_[i] = data_.training.tokens[i];
+    resampled_[i] = {std::move(sources[i]), std::move(targets[i])};
+    if (longest_side(resampled_[i]) > limit) resampled_[i] = data_.training.tokens[i];
   }
 }
 
 const std::vector<text::TokenPair>& BatchStream::pairs() const {
-  return settings_.bpe_dropout > 0 ? respelt_ : data_.training.tokens;
+  return settings_.bpe_dropout > 0 ? resampled_ : data_.training.tokens;
 }
 
 }  // namespace heed::seq2seq::detail

@@ -22,23 +22,30 @@ constexpr Index bleu_sentences = 200;  // translating is far slower than computi
 
 /// The description names the first of `files` that was given.
 training::Fingerprint fingerprint(std::string name, std::string what,
-                                  const std::vector<std::string>& lines,
                                   const std::vector<fs::path>& files) {
   const auto file = std::ranges::find_if_not(files, [](const fs::path& f) { return f.empty(); });
   if (file != files.end()) what += fmt::format(" ({})", file->string());
-  training::Fingerprint result{std::move(name), std::move(what)};
-  for (const std::string& line : lines) result.add(line);
-  return result;
+  return {std::move(name), std::move(what)};
 }
 
 std::vector<training::Fingerprint> fingerprints(const TrainingData& data, const TrainSettings& s) {
-  return {fingerprint("source", "the source text", data.training.sources, {s.source, s.pairs}),
-          fingerprint("target", "the target text", data.training.targets, {s.target, s.pairs}),
-          fingerprint("valid-source", "the validation source", data.validation.sources,
-                      {s.valid_source, s.valid_pairs, s.source, s.pairs}),
-          fingerprint("valid-target", "the validation target", data.validation.targets,
-                      {s.valid_target, s.valid_pairs, s.target, s.pairs}),
-          fingerprint("tokenizer", "the tokenizer", {data.tokenizer.to_json()}, {s.tokenizer})};
+  auto source = fingerprint("source", "the source text", {s.source, s.pairs});
+  auto target = fingerprint("target", "the target text", {s.target, s.pairs});
+  for (const text::TokenPair& pair : data.training.tokens) {
+    source.add(data.tokenizer.decode(pair.source));
+    target.add(data.tokenizer.decode(pair.target));
+  }
+  auto valid_source = fingerprint("valid-source", "the validation source",
+                                  {s.valid_source, s.valid_pairs, s.source, s.pairs});
+  auto valid_target = fingerprint("valid-target", "the validation target",
+                                  {s.valid_target, s.valid_pairs, s.target, s.pairs});
+  for (const text::TokenPair& pair : data.validation.tokens) {
+    valid_source.add(data.tokenizer.decode(pair.source));
+    valid_target.add(data.tokenizer.decode(pair.target));
+  }
+  auto tokenizer = fingerprint("tokenizer", "the tokenizer", {s.tokenizer});
+  tokenizer.add(data.tokenizer.to_json());
+  return {source, target, valid_source, valid_target, tokenizer};
 }
 
 /// BLEU counts words, so a language that is written without spaces needs another way to find them.

@@ -1,10 +1,15 @@
 #include "seq2seq/detail/training_data.hpp"
 
 #include <algorithm>
-#include <unordered_set>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "seq2seq/toy.hpp"
+#include "seq2seq/translator.hpp"
 
 namespace heed::seq2seq::detail {
 namespace {
@@ -14,12 +19,15 @@ using text::Corpus;
 
 constexpr Index toy_training_pairs = 20'000;
 constexpr Index most_held_out = 500;  // unless --valid-size asks for more
+constexpr std::size_t pairs_per_chunk = 1 << 14;
 
 /// The result's layout starts with the names of its files.
 Corpus read_files(const fs::path& source, const fs::path& target, const fs::path& pairs,
-                  const std::string& columns) {
-  Corpus corpus = pairs.empty() ? text::read_aligned(source, target)
-                                : text::read_pairs(pairs, {.columns = columns});
+                  const TrainSettings& settings) {
+  const text::CorpusOptions options = {.columns = pairs.empty() ? "" : settings.columns,
+                                       .encoding = settings.encoding};
+  Corpus corpus = pairs.empty() ? text::read_aligned(source, target, options)
+                                : text::read_pairs(pairs, options);
   corpus.layout = pairs.empty() ? fmt::format("{} and {}", source.string(), target.string())
                                 : fmt::format("{} ({})", pairs.string(), corpus.layout);
   return corpus;
@@ -27,7 +35,7 @@ Corpus read_files(const fs::path& source, const fs::path& target, const fs::path
 
 Corpus read_training(const TrainSettings& settings) {
   if (settings.task.empty()) {
-    return read_files(settings.source, settings.target, settings.pairs, settings.columns);
+    return read_files(settings.source, settings.target, settings.pairs, settings);
   }
   Rng rng = rng_for(Purpose::toy_data, settings);
   return {.pairs = toy_pairs(toy_task(settings.task), toy_training_pairs, rng),
@@ -37,8 +45,7 @@ Corpus read_training(const TrainSettings& settings) {
 /// Reads the validation files, or else moves some pairs out of `training`.
 Corpus read_validation(const TrainSettings& settings, Corpus& training) {
   if (!settings.valid_source.empty() || !settings.valid_pairs.empty()) {
-    return read_files(settings.valid_source, settings.valid_target, settings.valid_pairs,
-                      settings.columns);
+    return read_files(settings.valid_source, settings.valid_target, settings.valid_pairs, settings);
   }
   Rng rng(0);  // not the run's seed: runs that are compared must be measured on the same pairs
   const Index available = std::ssize(training.pairs);
@@ -57,19 +64,21 @@ Corpus read_validation(const TrainSettings& settings, Corpus& training) {
   return {.pairs = std::move(split.held_out), .layout = "the same data, held out"};
 }
 
-std::vector<std::string> side(const Corpus& corpus, std::string text::SentencePair::* which) {
-  std::vector<std::string> lines;
-  lines.reserve(corpus.pairs.size());
-  for (const text::SentencePair& pair : corpus.pairs) lines.push_back(pair.*which);
-  return lines;
-}
-
-/// Only the training pairs are learnt from, or the validation pairs would not be unseen.
-text::Tokenizer make_tokenizer(const TrainSettings& settings, const Corpus& training) {
+/// Only the training pairs are learnt from, or the validation pairs would not be unseen. Their text
+/// is moved into the list of lines and back, so that it is never in memory twice.
+text::Tokenizer make_tokenizer(const TrainSettings& settings, Corpus& training) {
   if (!settings.tokenizer.empty()) return text::Tokenizer::load(settings.tokenizer);
-  std::vector<std::string> lines = side(training, &text::SentencePair::source);
-  for (const text::SentencePair& pair : training.pairs) lines.push_back(pair.target);
-  return text::Tokenizer::learn(lines, settings.vocab_size);
+  std::vector<std::string> lines(2 * training.pairs.size());
+  const auto swap_text = [&] {
+    for (std::size_t i = 0; i < training.pairs.size(); ++i) {
+      lines[2 * i].swap(training.pairs[i].source);
+      lines[2 * i + 1].swap(training.pairs[i].target);
+    }
+  };
+  swap_text();
+  text::Tokenizer tokenizer = text::Tokenizer::learn(lines, settings.vocab_size);
+  swap_text();
+  return tokenizer;
 }
 
 Lengths lengths(const std::vector<text::TokenPair>& pairs, text::Ids text::TokenPair::* which) {
@@ -81,22 +90,37 @@ Lengths lengths(const std::vector<text::TokenPair>& pairs, text::Ids text::Token
   return result;
 }
 
+/// The ids of each source and then its target. It frees their text, to make room for the ids.
+std::vector<text::Ids> encode_chunk(std::span<text::SentencePair> pairs,
+                                    const text::Tokenizer& tokenizer) {
+  std::vector<std::string> lines;
+  lines.reserve(2 * pairs.size());
+  for (text::SentencePair& pair : pairs) {
+    lines.push_back(std::move(pair.source));
+    lines.push_back(std::move(pair.target));
+  }
+  return tokenizer.encode_lines(lines);
+}
+
 Dataset encode(Corpus corpus, const text::Tokenizer& tokenizer, Index limit) {
-  std::vector<text::Ids> sources =
-      tokenizer.encode_lines(side(corpus, &text::SentencePair::source));
-  std::vector<text::Ids> targets =
-      tokenizer.encode_lines(side(corpus, &text::SentencePair::target));
   Dataset data{.report = {.origin = corpus.layout, .skipped = std::move(corpus.skipped)}};
-  for (std::size_t i = 0; i < corpus.pairs.size(); ++i) {
-    text::SentencePair& pair = corpus.pairs[i];
-    if (std::max(std::ssize(sources[i]), std::ssize(targets[i])) > limit) {
-      data.report.skipped.push_back({pair.line, fmt::format("more than {} tokens", limit)});
-      continue;
+  data.tokens.reserve(corpus.pairs.size());
+  for (std::span<text::SentencePair> rest = corpus.pairs; !rest.empty();) {
+    const std::span chunk = rest.first(std::min(pairs_per_chunk, rest.size()));
+    rest = rest.subspan(chunk.size());
+    const std::vector<text::Ids> ids = encode_chunk(chunk, tokenizer);
+    for (std::size_t i = 0; i < chunk.size(); ++i) {
+      const text::Ids& source = ids[2 * i];
+      const text::Ids& target = ids[2 * i + 1];
+      if (std::max(std::ssize(source), std::ssize(target)) > limit) {
+        data.report.skipped.push_back({chunk[i].line, fmt::format("more than {} tokens", limit)});
+        continue;
+      }
+      if (data.tokens.empty()) {
+        data.report.first = {tokenizer.decode(source), tokenizer.decode(target), chunk[i].line};
+      }
+      data.tokens.push_back({source, target});  // a copy has no spare capacity
     }
-    if (data.tokens.empty()) data.report.first = pair;
-    data.sources.push_back(std::move(pair.source));
-    data.targets.push_back(std::move(pair.target));
-    data.tokens.push_back({std::move(sources[i]), std::move(targets[i])});
   }
   if (data.tokens.empty() && !corpus.pairs.empty()) {
     throw Error(
@@ -110,6 +134,37 @@ Dataset encode(Corpus corpus, const text::Tokenizer& tokenizer, Index limit) {
   return data;
 }
 
+std::vector<std::string> decode_side(const Dataset& data, text::Ids text::TokenPair::* which,
+                                     const text::Tokenizer& tokenizer) {
+  std::vector<std::string> lines;
+  lines.reserve(data.tokens.size());
+  for (const text::TokenPair& pair : data.tokens) lines.push_back(tokenizer.decode(pair.*which));
+  return lines;
+}
+
+/// How many validation pairs have a source that is also trained on.
+Index count_seen(const TrainingData& data) {
+  std::map<text::Ids, Index> unseen;
+  for (const text::TokenPair& pair : data.validation.tokens) ++unseen[pair.source];
+  Index seen = 0;
+  for (const text::TokenPair& pair : data.training.tokens) {
+    if (const auto found = unseen.extract(pair.source)) seen += found.mapped();
+  }
+  return seen;
+}
+
+/// Any large corpus has a few pairs that are misaligned, so fewer than 1 in 100 are passed over.
+std::optional<std::string> cut_off_warning(const Dataset& data) {
+  const Index cut_off = std::ranges::count_if(data.tokens, [](const text::TokenPair& pair) {
+    return std::ssize(pair.target) + 1 > default_max_length(std::ssize(pair.source));
+  });
+  if (100 * cut_off < std::ssize(data.tokens)) return std::nullopt;
+  return fmt::format(
+      "{} of the {} targets are so much longer than their sources that translating would cut them "
+      "off; give heed translate --max-length {}",
+      cut_off, data.tokens.size(), data.report.target.longest + 1);
+}
+
 std::vector<std::string> find_warnings(const TrainSettings& settings, const TrainingData& data) {
   std::vector<std::string> warnings;
   if (settings.tokenizer.empty() && data.tokenizer.size() > settings.vocab_size) {
@@ -118,20 +173,25 @@ std::vector<std::string> find_warnings(const TrainSettings& settings, const Trai
         "reserved ids and the characters alone",
         data.tokenizer.size(), settings.vocab_size, text::reserved_ids));
   }
-  const std::unordered_set<std::string_view> trained(data.training.sources.begin(),
-                                                     data.training.sources.end());
-  const auto seen = std::ranges::count_if(
-      data.validation.sources, [&](const std::string& source) { return trained.contains(source); });
-  if (seen > 0) {
+  if (const Index seen = count_seen(data); seen > 0) {
     warnings.push_back(fmt::format(
         "the training data has {} of the {} validation sentences too, which flatters the "
         "validation loss",
-        seen, data.validation.sources.size()));
+        seen, data.validation.tokens.size()));
   }
+  if (const auto warning = cut_off_warning(data.training)) warnings.push_back(*warning);
   return warnings;
 }
 
 }  // namespace
+
+std::vector<std::string> Dataset::sources(const text::Tokenizer& tokenizer) const {
+  return decode_side(*this, &text::TokenPair::source, tokenizer);
+}
+
+std::vector<std::string> Dataset::targets(const text::Tokenizer& tokenizer) const {
+  return decode_side(*this, &text::TokenPair::target, tokenizer);
+}
 
 Index token_limit(const TrainSettings& settings) {
   if (settings.positions != "learned") return max_sentence_tokens;

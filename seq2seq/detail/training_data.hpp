@@ -16,11 +16,13 @@ inline Rng rng_for(Purpose purpose, const TrainSettings& settings) {
   return Rng(settings.seed).fork(static_cast<std::uint64_t>(purpose));
 }
 
+/// The text is not kept, since it would double the memory and the tokens spell it exactly.
 struct Dataset {
-  std::vector<std::string> sources;
-  std::vector<std::string> targets;
   std::vector<text::TokenPair> tokens;
   DataReport report;
+
+  std::vector<std::string> sources(const text::Tokenizer& tokenizer) const;
+  std::vector<std::string> targets(const text::Tokenizer& tokenizer) const;
 };
 
 struct TrainingData {

@@ -159,7 +159,8 @@ TEST_CASE("an epoch shows each pair once, in a new order, and BPE dropout only r
     for (const text::Ids& row : rows) all.insert(data.tokenizer.decode(row));
     return all;
   };
-  const std::multiset<std::string> all(data.training.sources.begin(), data.training.sources.end());
+  const std::vector<std::string> sources = data.training.sources(data.tokenizer);
+  const std::multiset<std::string> all(sources.begin(), sources.end());
   const std::vector<text::Ids> plain = epoch(1);
   CHECK(sentences(plain) == all);
   CHECK(sentences(epoch(2)) == all);

@@ -25,8 +25,9 @@ std::string entity_text(std::string_view name) {
   const bool hexadecimal = name.starts_with("#x") || name.starts_with("#X");
   name.remove_prefix(hexadecimal ? 2 : 1);
   std::uint32_t code = 0;
-  const char* const end = name.data() + name.size();
-  if (std::from_chars(name.data(), end, code, hexadecimal ? 16 : 10).ptr != end) return "";
+  const int base = hexadecimal ? 16 : 10;
+  const char* const end = std::from_chars(name.data(), name.data() + name.size(), code, base).ptr;
+  if (end != name.data() + name.size()) return "";
   const bool is_character = code > 0 && code < invalid_code && (code < 0xD800 || code > 0xDFFF);
   return is_character ? to_utf8(code) : "";
 }

@@ -1,0 +1,71 @@
+#include "seq2seq/detail/training_data.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "tests/support.hpp"
+
+using namespace heed;
+using namespace heed::seq2seq;
+using seq2seq::detail::load_data;
+using seq2seq::detail::TrainingData;
+
+namespace {
+
+bool has_data_warning(const TrainingData& data, std::string_view text) {
+  return std::ranges::any_of(data.warnings, [&](const std::string& warning) {
+    return warning.find(text) != std::string::npos;
+  });
+}
+
+}  // namespace
+
+TEST_CASE("the tokens spell the corpus exactly, in its order, however many pairs it has") {
+  const testing::TempFolder folder;
+  std::vector<std::string> sources = {"<eos>  two\u00A0spaces\t▁ <0x41>"};
+  std::vector<std::string> targets = {"中 😀"};
+  for (int n = 0; n < 17'000; ++n) {
+    sources.push_back(std::to_string(n));
+    targets.push_back(std::to_string(-n));
+  }
+  text::Tokenizer::learn({"12 12"}, 300).save(folder / "tokenizer.json");
+  TrainSettings settings;
+  settings.source = folder.write("a", fmt::format("{}", fmt::join(sources, "\n")));
+  settings.target = folder.write("b", fmt::format("{}", fmt::join(targets, "\n")));
+  settings.tokenizer = folder / "tokenizer.json";
+  settings.valid_size = 0;
+  const TrainingData data = load_data(settings);
+  CHECK(data.training.sources(data.tokenizer) == sources);
+  CHECK(data.training.targets(data.tokenizer) == targets);
+  CHECK(data.training.report.first == text::SentencePair{sources[0], targets[0], 1});
+}
+
+TEST_CASE("the encoding applies to the training files and the validation files") {
+  const testing::TempFolder folder;
+  TrainSettings settings;
+  settings.pairs = std::filesystem::path(HEED_TEST_DATA) / "corpus/gbk.tsv";
+  settings.valid_source = folder.write("a", "The water is hot.\nThe water is hot.\nNew.\n");
+  settings.valid_target = folder.write("b", "\xCB\xAE\xBA\xDC\nx\ny\n");
+  settings.encoding = "GB18030";
+  const TrainingData data = load_data(settings);
+  CHECK(data.training.report.first.target == "水很热。");
+  CHECK(data.validation.report.first.target == "水很");
+  CHECK(has_data_warning(data, "has 2 of the 3 validation sentences too"));
+}
+
+TEST_CASE("targets that translating would cut off get a warning, with the length to give") {
+  TrainSettings settings;
+  settings.pairs = std::filesystem::path(HEED_TEST_DATA) / "corpus/cut-off.tsv";
+  CHECK(has_data_warning(load_data(settings), "translating would cut them off"));
+
+  // Each letter is a token here. A source of 1 token allows 2 × 1 + 10, of which one is <eos>.
+  const testing::TempFolder folder;
+  settings.tokenizer = folder / "tokenizer.json";
+  text::Tokenizer({.alphabet = {" ", "a", "b"}, .merges = {{" ", "a"}}}).save(settings.tokenizer);
+  settings.pairs = folder.write("p.tsv", "a\ta" + std::string(10, 'b'));
+  CHECK(load_data(settings).warnings.empty());
+  settings.pairs = folder.write("p.tsv", "a\ta" + std::string(11, 'b'));
+  CHECK(has_data_warning(load_data(settings), "--max-length 13"));
+}
