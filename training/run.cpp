@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 
+#include "base/files.hpp"
 #include "base/terminal.hpp"
 #include "optim/average.hpp"
 #include "optim/checkpoint.hpp"
@@ -155,6 +156,7 @@ class Run {
     const Index done = checkpoints_.newest();
     if (done > 0) restore(done);
     record({});
+    for (const auto& [name, bytes] : info_.files) base::write_file(folder_.path() / name, bytes);
     checkpoints_.tidy();
     if (callbacks_.stop_on_signals) signals_.emplace();
     announce(done);

@@ -119,7 +119,7 @@ void clear_alternatives(const Setting& given, const Recipe& recipe, const Settin
       const auto clear = []<class Field>(Field* field) { *field = Field(); };
       if ((excluded || given.alternative == 0) && other.least <= 0) std::visit(clear, other.field);
     } else if (excluded) {
-      const auto [first, second] = std::minmax(&given, &other);  // in the table's order
+      const auto [first, second] = std::minmax({&given, &other});  // in the table's order
       throw Error("{}{}--{} and --{} cannot be given together", recipe.origin,
                   recipe.origin.empty() ? "" : ": ", first->name, second->name);
     }

@@ -48,7 +48,7 @@ struct TaskInfo {
   std::vector<std::string> description = {};  ///< lines about the data and the model, for the user
   std::vector<std::string> warnings = {};
   std::vector<Fingerprint> data = {};
-  /// The files that go beside the weights in each checkpoint, by name.
+  /// The files that go beside the weights in the run's folder and in each checkpoint, by name.
   std::map<std::string, std::string> files = {};
   bool warn_of_overfitting = true;
 };

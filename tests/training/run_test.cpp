@@ -383,6 +383,7 @@ TEST_CASE("a task's own name, settings and data must be the same on resuming") {
   CHECK_ERROR(run_with(&Described::width, 0), "--width must be at least 1");
   run_with(&Described::width, 3);
   CHECK(bytes_of(checkpoint_of(settings, 2) / "notes.txt") == "points");
+  CHECK(bytes_of(settings.out / "notes.txt") == "points");
   CHECK_ERROR(run_with(&Described::width, 4), "--width was 3 and is now 4");
   CHECK_ERROR(run_with(&Described::kind, "other"), "its task was fit and is now other");
   CHECK_ERROR(run_with(&Described::text, "lines"), "the list of points has changed");
