@@ -31,6 +31,7 @@
 #include "text/metrics.hpp"
 #include "text/sampling.hpp"
 #include "text/search.hpp"
+#include "text/text_reader.hpp"
 #include "text/tokenizer.hpp"
 #include "text/warnings.hpp"
 #include "training/record.hpp"
