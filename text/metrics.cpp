@@ -175,8 +175,9 @@ double corpus_exact_match(const Sentences& hypotheses, ReferenceSets references)
   check_counts("exact_match", hypotheses, references);
   Index equal = 0;
   for (std::size_t i = 0; i < hypotheses.size(); ++i) {
-    const auto has_it = [&](const Sentences& set) { return set[i] == hypotheses[i]; };
-    if (std::ranges::any_of(references, has_it)) ++equal;
+    bool matched = false;
+    for (const Sentences& set : references) matched = matched || set[i] == hypotheses[i];
+    if (matched) ++equal;
   }
   return equal == 0 ? 0 : 100.0 * equal / hypotheses.size();
 }

@@ -27,7 +27,8 @@ Tokens cpp_tokens(std::string_view code) {
     if (code.starts_with("//") || code.starts_with('#')) {
       size = code.find('\n');
     } else if (code.starts_with('"')) {
-      while (size < code.size() && code[size++] != '"') size += code[size - 1] == '\\' ? 1 : 0;
+      while (size < code.size() && code[size] != '"') size += code[size] == '\\' ? 2 : 1;
+      ++size;
     } else if (std::isspace(static_cast<unsigned char>(code.front())) == 0) {
       while (size < code.size() && is_name_letter(code[0]) && is_name_letter(code[size])) ++size;
       tokens.emplace_back(code.substr(0, size));

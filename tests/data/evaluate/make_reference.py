@@ -15,7 +15,12 @@ Rows = list[tuple[str, ...]]  # a hypothesis, and then its references
 
 TEST_SETS: dict[str, Rows] = {
     "three references": [
-        ("the cat sat on the the mat.", "the cat is on the mat.", "a cat sat on it.", "the the the"),
+        (
+            "the cat sat on the the mat.",
+            "the cat is on the mat.",
+            "a cat sat on it.",
+            "the the the",
+        ),
         ("a b c d e", "a b c d", "a b c d e f", "x"),  # two are equally near in length
         ("It rains, so we stay in.", "", "It rains, so we stay in.", "We stay in: it rains."),
         ("", "nothing came", "no output at all", "none"),
