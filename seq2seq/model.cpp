@@ -1,27 +1,24 @@
 #include "seq2seq/model.hpp"
 
+#include <optional>
 #include <string>
 #include <system_error>
 #include <utility>
 
 #include "base/files.hpp"
 #include "base/memory.hpp"
+#include "base/model_folder.hpp"
 #include "optim/average.hpp"
 #include "seq2seq/detail/config.hpp"
-#include "tensor/elementwise.hpp"
-#include "tensor/reduce.hpp"
+#include "tensor/detail/checks.hpp"
 
 namespace heed::seq2seq {
 namespace {
 
 namespace fs = std::filesystem;
-using base::read_file;
-using base::write_file;
-
-constexpr const char* config_name = "config.json";
-constexpr const char* tokenizer_name = "tokenizer.json";
-constexpr const char* weights_name = "model.safetensors";
-constexpr std::size_t max_config_bytes = 1 << 20;
+using base::config_name;
+using base::tokenizer_name;
+using base::weights_name;
 
 /// 0 for a file that is not there; whoever reads it will say so.
 std::uintmax_t size_of(const fs::path& file) {
@@ -30,18 +27,17 @@ std::uintmax_t size_of(const fs::path& file) {
   return error ? 0 : size;
 }
 
-void check_is_model_folder(const fs::path& folder) {
-  std::error_code error;
-  const fs::file_status status = fs::status(folder, error);
-  if (error) throw Error("cannot open the model folder {}: {}", folder.string(), error.message());
-  const std::string remedy =
-      fmt::format("a model is a folder with {}, {} and {}, as `heed train --out` makes",
-                  config_name, tokenizer_name, weights_name);
-  if (!fs::is_directory(status)) throw Error("{} is not a folder; {}", folder.string(), remedy);
-  for (const char* name : {config_name, tokenizer_name, weights_name}) {
-    if (fs::exists(folder / name, error) || error) continue;
-    throw Error("{} has no {}; {}", folder.string(), name, remedy);
+void check_is_translator_folder(const fs::path& folder) {
+  if (const std::optional<std::string> type = base::model_type(folder)) {
+    throw Error(
+        "{} is not a translator: its \"model_type\" is \"{:.40}\". For a language model, use `heed "
+        "generate`, `heed chat` or `heed perplexity`",
+        folder.string(), *type);
   }
+  base::check_model_folder(
+      folder, {config_name, tokenizer_name, weights_name},
+      fmt::format("a model is a folder with {}, {} and {}, as `heed train --out` makes",
+                  config_name, tokenizer_name, weights_name));
 }
 
 void check_vocabulary(const nn::TransformerConfig& config, const text::Tokenizer& tokenizer,
@@ -53,16 +49,9 @@ void check_vocabulary(const nn::TransformerConfig& config, const text::Tokenizer
       folder.string(), tokenizer.size(), config.vocab_size);
 }
 
-/// The weights as float32, if every one is a finite number.
 NamedTensors checked_weights(NamedTensors weights, const fs::path& file) {
   for (auto& [name, weight] : weights) {
-    if (weight.dtype() != DType::float32 && weight.dtype() != DType::float64) {
-      throw Error("{}: {} is {}, but weights must be float32", file.string(), name, weight.dtype());
-    }
-    weight = weight.to(DType::float32);
-    if (all(isfinite(weight))) continue;
-    throw Error("{}: {} holds NaN or infinity; use a checkpoint from before training diverged",
-                file.string(), name);
+    weight = heed::detail::checked_weight(file.string(), name, weight);
   }
   return weights;
 }
@@ -85,37 +74,12 @@ nn::Transformer load_transformer(const nn::TransformerConfig& config, const fs::
   }
 }
 
-bool holds(const fs::path& file, const std::string& bytes) {
-  return size_of(file) == bytes.size() && read_file(file, bytes.size()) == bytes;
-}
-
-/// Replaces all three files. They are written under other names first, so a full disk costs
-/// nothing. Then the old weights go first and the new ones come last, so that not even a crash
-/// between the renames leaves weights beside another model's tokenizer.
-void replace_model(const fs::path& folder, const std::string& config, const std::string& tokenizer,
-                   const NamedTensors& weights) {
-  const auto staged = [&](const char* name) { return folder / fmt::format("{}.new", name); };
-  const auto names = {config_name, tokenizer_name, weights_name};
-  try {
-    write_file(staged(config_name), config);
-    write_file(staged(tokenizer_name), tokenizer);
-    save_safetensors(staged(weights_name), weights);
-  } catch (...) {
-    std::error_code ignored;
-    for (const char* name : names) fs::remove(staged(name), ignored);
-    throw;
-  }
-  fs::remove(folder / weights_name);
-  for (const char* name : names) fs::rename(staged(name), folder / name);
-  base::sync_folder(folder);
-}
-
 }  // namespace
 
 nn::TransformerConfig detail::load_config(const fs::path& folder) {
-  check_is_model_folder(folder);
+  check_is_translator_folder(folder);
   const fs::path file = folder / config_name;
-  return config_from_json(read_file(file, max_config_bytes), file.string());
+  return config_from_json(base::read_file(file, base::max_config_bytes), file.string());
 }
 
 Model load_model(const fs::path& folder) {
@@ -133,18 +97,10 @@ Model load_model(const fs::path& folder) {
 void save_model(const fs::path& folder, const Model& model) {
   check_vocabulary(model.transformer.config(), model.tokenizer, folder);
   const NamedTensors weights = checked_weights(model.transformer.state_dict(), folder);
-  const std::string config = detail::config_to_json(model.transformer.config());
-  const std::string tokenizer = model.tokenizer.to_json();
-  try {
-    if (fs::create_directories(folder)) base::sync_folder(folder / "..");
-    if (holds(folder / config_name, config) && holds(folder / tokenizer_name, tokenizer)) {
-      save_safetensors(folder / weights_name, weights);
-    } else {
-      replace_model(folder, config, tokenizer, weights);
-    }
-  } catch (const fs::filesystem_error& error) {
-    throw Error("cannot save a model in {}: {}", folder.string(), error.code().message());
-  }
+  base::save_model_folder(folder,
+                          {{config_name, detail::config_to_json(model.transformer.config())},
+                           {tokenizer_name, model.tokenizer.to_json()}},
+                          [&](const fs::path& file) { save_safetensors(file, weights); });
 }
 
 Model average_models(const std::vector<fs::path>& folders) {

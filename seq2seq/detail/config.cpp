@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <variant>
 #include <vector>
 
 #include "base/json.hpp"
+#include "base/json_fields.hpp"
 
 namespace heed::seq2seq::detail {
 namespace {
@@ -80,50 +80,23 @@ std::string value_of(const Key& key, const Config& config) {
   return std::visit([&](auto field) { return spell(config.*field).dump(); }, key.field);
 }
 
-/// A user's value in a message: ASCII, and of modest length.
-std::string shown(const json& value) { return fmt::format("{:.60}", value.dump(-1, ' ', true)); }
+Index place_in(const Names& names, const base::JsonFields& file, std::string_view key) {
+  const auto found =
+      std::ranges::find(names, file[key].is_string() ? file[key].get<std::string>() : "");
+  if (found == names.end())
+    file.refuse(key, fmt::format("one of \"{}\"", fmt::join(names, "\", \"")));
+  return found - names.begin();
+}
 
-/// One key of a user's file.
-class Entry {
- public:
-  Entry(const json& file, std::string_view name, std::string_view origin)
-      : name_(name), origin_(origin), value_(file.at(std::string(name))) {}
-
-  void read(Index& whole) const {
-    const double number = value_.is_number() ? value_.get<double>() : -1;  // 64.0 is whole too
-    if (number < 0 || number != std::floor(number)) refuse("a whole number, 0 or more");
-    if (number > 1e15) refuse("far smaller");
-    whole = static_cast<Index>(number);
-  }
-  void read(double& number) const {
-    if (!value_.is_number()) refuse("a number");
-    number = value_.get<double>();
-  }
-  void read(bool& truth) const {
-    if (!value_.is_boolean()) refuse("true or false");
-    truth = value_.get<bool>();
-  }
-  void read(nn::Norm& norm) const { norm = static_cast<nn::Norm>(place_in(norm_names)); }
-  void read(nn::Positions& kind) const {
-    kind = static_cast<nn::Positions>(place_in(position_names));
-  }
-
-  [[noreturn]] void refuse(std::string_view wanted) const {
-    throw Error("{}: \"{}\" must be {}, but is {}", origin_, name_, wanted, shown(value_));
-  }
-
- private:
-  Index place_in(const Names& names) const {
-    const auto found =
-        std::ranges::find(names, value_.is_string() ? value_.get<std::string>() : "");
-    if (found == names.end()) refuse(fmt::format("one of \"{}\"", fmt::join(names, "\", \"")));
-    return found - names.begin();
-  }
-
-  std::string_view name_;
-  std::string_view origin_;
-  const json& value_;
-};
+void read_key(const base::JsonFields& file, std::string_view key, nn::Norm& norm) {
+  norm = static_cast<nn::Norm>(place_in(norm_names, file, key));
+}
+void read_key(const base::JsonFields& file, std::string_view key, nn::Positions& kind) {
+  kind = static_cast<nn::Positions>(place_in(position_names, file, key));
+}
+void read_key(const base::JsonFields& file, std::string_view key, auto& value) {
+  file.read(key, value);
+}
 
 /// This comes before any other check, since a newer format may have keys that are unknown here.
 void check_format(const json& file, std::string_view origin) {
@@ -131,19 +104,17 @@ void check_format(const json& file, std::string_view origin) {
     if (file.contains(name)) continue;
     throw Error("{} has no \"{}\", so it is not the config of a heed model", origin, name);
   }
-  const Entry entry(file, "format_version", origin);
+  const base::JsonFields fields(file, origin);
   Index version = 0;
-  entry.read(version);
+  fields.read("format_version", version);
   if (version > format_version) {
     throw Error(
         "{} has format_version {}, but this heed reads only up to {}; install a newer heed to use "
         "this model",
         origin, version, format_version);
   }
-  if (version < 1) entry.refuse("at least 1");
-  if (file["architecture"] != "transformer") {
-    Entry(file, "architecture", origin).refuse("\"transformer\"");
-  }
+  if (version < 1) fields.refuse("format_version", "at least 1");
+  if (file["architecture"] != "transformer") fields.refuse("architecture", "\"transformer\"");
 }
 
 }  // namespace
@@ -169,12 +140,13 @@ Config config_from_json(std::string_view text, std::string_view origin) {
     throw Error(
         "{} has the unknown key {}, and ignoring it could run a different model; correct it, or "
         "install a newer heed",
-        origin, shown(item.key()));
+        origin, base::show_json(item.key()));
   }
+  const base::JsonFields fields(file, origin);
   Config config;
   for (const Key& key : keys()) {
     if (file.contains(std::string(key.name))) {
-      std::visit([&](auto field) { Entry(file, key.name, origin).read(config.*field); }, key.field);
+      std::visit([&](auto field) { read_key(fields, key.name, config.*field); }, key.field);
     } else if (!key.experiment) {
       throw Error("{} lacks the key \"{}\"", origin, key.name);
     }
@@ -210,9 +182,8 @@ Config model_config(const TrainSettings& settings, Index vocab_size) {
   for (const Key& key : keys()) {
     json value = std::visit([&](auto member) { return json(settings.*member); }, key.setting);
     if (value.is_boolean()) value = !value.get<bool>();
-    const json object = json::object({{key.name, value}});
-    std::visit([&](auto field) { Entry(object, key.name, "the settings").read(config.*field); },
-               key.field);
+    const base::JsonFields fields(json::object({{key.name, value}}), "the settings");
+    std::visit([&](auto field) { read_key(fields, key.name, config.*field); }, key.field);
   }
   config.vocab_size = vocab_size;
   if (config.positions != nn::Positions::learned) config.max_positions = Config().max_positions;

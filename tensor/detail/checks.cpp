@@ -4,6 +4,9 @@
 #include <cmath>
 #include <limits>
 
+#include "tensor/elementwise.hpp"
+#include "tensor/reduce.hpp"
+
 namespace heed::detail {
 
 void require_defined(std::string_view op, const Tensor& x) {
@@ -119,6 +122,16 @@ Shape checked_broadcast(std::string_view op, const Shape& a, const Shape& b) {
     if (size == 1) size = other;
   }
   return result;
+}
+
+Tensor checked_weight(std::string_view origin, std::string_view name, const Tensor& weight) {
+  if (!is_float(weight.dtype())) {
+    throw Error("{}: {} is {}, but weights must be float32", origin, name, weight.dtype());
+  }
+  Tensor rounded = weight.to(DType::float32);
+  if (all(isfinite(rounded))) return rounded;
+  throw Error("{}: {} holds NaN or infinity; use a checkpoint from before training diverged",
+              origin, name);
 }
 
 bool broadcasts_to(const Shape& from, const Shape& to) {

@@ -27,6 +27,8 @@ Index checked_numel(std::string_view op, const Shape& shape);
 /// `shape` with its −1, if any, worked out so that it has `count` elements.
 Shape checked_shape(std::string_view op, Shape shape, Index count);
 Shape checked_broadcast(std::string_view op, const Shape& a, const Shape& b);
+/// A weight of the model in `origin`, as float32. It must be floating-point, and finite throughout.
+Tensor checked_weight(std::string_view origin, std::string_view name, const Tensor& weight);
 
 bool broadcasts_to(const Shape& from, const Shape& to);
 /// Whether two elements might lie at one address, as in a broadcast view.
