@@ -31,7 +31,7 @@ include(cmake/Targets.cmake)
 add_library(heed INTERFACE)
 add_library(heed::heed ALIAS heed)
 
-set(HEED_FOLDERS base tensor autograd nn optim text training seq2seq viz)
+set(HEED_FOLDERS base tensor autograd nn optim text training seq2seq lm viz)
 # These headers are not installed, apart from the two of base/ that the public ones are built on.
 set(HEED_PRIVATE_HEADERS "^base/|/(detail|kernels)/")
 set(HEED_BASE_HEADERS base/error.hpp base/index.hpp)

@@ -1,0 +1,29 @@
+// config.json and generation_config.json, as transformers 4 and 5 write them. A key that would
+// change the result and that heed does not implement is refused; other keys are passed over.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/json_fields.hpp"
+#include "nn/language_model_config.hpp"
+#include "text/ids.hpp"
+
+namespace heed::lm::detail {
+
+nn::LanguageModelConfig config_from_json(const base::JsonFields& file);
+nlohmann::json config_to_json(const nn::LanguageModelConfig& config);
+
+/// Such as `n_layer is 6 against 12`; empty if they differ in dropout at most.
+std::string config_difference(nn::LanguageModelConfig a, nn::LanguageModelConfig b);
+
+/// The ids under a key such as "eos_token_id": none, one or a list. Those outside the vocabulary,
+/// which transformers' defaults leave in the configs of small models, are left out.
+text::Ids token_ids(const base::JsonFields& file, std::string_view key, Index vocab_size);
+
+void check_generation_config(const base::JsonFields& file);
+
+/// Checks tokenizer_config.json, and gives the chat template in it, if any.
+std::string read_tokenizer_config(const base::JsonFields& file);
+
+}  // namespace heed::lm::detail

@@ -1,0 +1,76 @@
+#include "lm/detail/hub_cache.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+
+namespace heed::lm::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+/// One part of a name. It is safe in a path and in a shell's command.
+bool is_name_part(std::string_view part) {
+  constexpr std::string_view allowed =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+  return !part.empty() && part.size() <= 96 && part.front() != '.' && part.front() != '-' &&
+         part.find_first_not_of(allowed) == std::string_view::npos;
+}
+
+}  // namespace
+
+bool is_model_name(const std::string& text) {
+  const std::size_t slash = text.find('/');
+  return is_name_part(text.substr(0, slash)) &&
+         (slash == std::string::npos || is_name_part(text.substr(slash + 1)));
+}
+
+fs::path cache_folder() {
+  constexpr std::array<std::pair<const char*, const char*>, 4> places = {{
+      {"HF_HUB_CACHE", ""},
+      {"HUGGINGFACE_HUB_CACHE", ""},
+      {"HF_HOME", "/hub"},
+      {"XDG_CACHE_HOME", "/huggingface/hub"},
+  }};
+  std::string folder = "~/.cache/huggingface/hub";
+  for (const auto& [variable, below] : places) {
+    if (environment_variable(variable).empty()) continue;
+    folder = environment_variable(variable) + below;
+    break;
+  }
+  return folder.starts_with("~/") ? environment_variable("HOME") + folder.substr(1) : folder;
+}
+
+std::optional<fs::path> cached_model(const std::string& name) {
+  if (!is_model_name(name)) return std::nullopt;
+  std::string entry = "models--" + name;
+  if (const std::size_t slash = entry.find('/'); slash != std::string::npos) {
+    entry.replace(slash, 1, "--");
+  }
+  const fs::path model = cache_folder() / entry;
+  std::error_code absent;
+  if (!fs::is_regular_file(model / "refs/main", absent)) return std::nullopt;
+  std::string revision = base::read_file(model / "refs/main", 1024);
+  revision.erase(std::min(revision.find_first_of("\r\n"), revision.size()));
+  const fs::path folder = model / "snapshots" / revision;
+  if (!is_name_part(revision) || !fs::is_directory(folder, absent)) return std::nullopt;
+  return folder;
+}
+
+std::string how_to_download(const std::string& name) {
+  return fmt::format("get it with `./run model {0}` in heed's source, or with `hf download {0}`",
+                     name);
+}
+
+}  // namespace heed::lm::detail

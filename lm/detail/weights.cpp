@@ -1,0 +1,134 @@
+#include "lm/detail/weights.hpp"
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "base/model_folder.hpp"
+#include "tensor/detail/checks.hpp"
+#include "tensor/reduce.hpp"
+#include "tensor/safetensors.hpp"
+
+namespace heed::lm::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_index_bytes = 16 << 20;
+
+/// A model that was saved without its output layer, as the first GPT-2 was, has no such prefix.
+std::string without_prefix(const std::string& name) {
+  for (const std::string_view prefix : {"transformer.", "model."}) {
+    if (name.starts_with(prefix)) return name.substr(prefix.size());
+  }
+  return name;
+}
+
+/// Older versions of transformers saved the causal mask and the rotary frequencies too.
+bool is_constant(std::string_view name) {
+  return name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias") ||
+         name.ends_with(".rotary_emb.inv_freq");
+}
+
+std::vector<fs::path> weight_files(const fs::path& folder) {
+  if (base::is_present(folder / base::weights_name)) return {folder / base::weights_name};
+  std::vector<fs::path> files;
+  for (const std::string& name :
+       shard_names(base::read_json_fields(folder / shard_index_name, max_index_bytes))) {
+    if (!base::is_present(files.emplace_back(folder / name))) {
+      throw Error("{} has no {:.200}, which {} lists; copy the model again", folder.string(), name,
+                  shard_index_name);
+    }
+  }
+  return files;
+}
+
+/// The tensors in a folder's files that have not been read yet.
+class UnreadWeights {
+ public:
+  explicit UnreadWeights(const fs::path& folder) : folder_(folder) {
+    for (const fs::path& file : weight_files(folder)) {
+      const SafetensorsReader reader(file);
+      for (const std::string& name : reader.names()) {
+        if (is_constant(name)) continue;
+        if (places_.try_emplace(without_prefix(name), Place{reader, name, file}).second) continue;
+        throw Error("{} holds the tensor {:.200} twice", folder.string(), name);
+      }
+    }
+  }
+
+  bool has(const std::string& name) const { return places_.contains(without_prefix(name)); }
+
+  Tensor take(const std::string& name, const Shape& shape) {
+    const auto node = places_.extract(without_prefix(name));
+    if (node.empty()) {
+      refuse(fmt::format("the tensor {} is missing{}", name,
+                         name == "lm_head.weight" ? ", and tie_word_embeddings is false" : ""));
+    }
+    const Place& place = node.mapped();
+    if (const Shape stored = place.reader.shape(place.name); stored != shape) {
+      refuse(fmt::format("{} is {}, but must be {}", name, stored, shape));
+    }
+    return heed::detail::checked_weight(place.file.string(), name, place.reader.read(place.name));
+  }
+
+  void check_all_taken() const {
+    if (places_.empty()) return;
+    refuse(
+        fmt::format("the model has no place for the tensor {:.200}", places_.begin()->second.name));
+  }
+
+  [[noreturn]] void refuse(std::string_view reason) const {
+    throw Error("the weights in {} do not fit {}: {}", folder_.string(), base::config_name, reason);
+  }
+
+ private:
+  struct Place {
+    SafetensorsReader reader;
+    std::string name;  ///< as the file has it
+    fs::path file;
+  };
+
+  fs::path folder_;
+  std::map<std::string, Place> places_;  // by the name without its prefix
+};
+
+}  // namespace
+
+std::set<std::string> shard_names(const base::JsonFields& index) {
+  const nlohmann::json& files = index["weight_map"];
+  if (!files.is_object() || files.empty()) {
+    index.refuse("weight_map", "an object that gives each tensor's file");
+  }
+  std::set<std::string> names;
+  for (const nlohmann::json& file : files) {
+    const std::string name = file.is_string() ? file.get<std::string>() : "";
+    if (!name.ends_with(".safetensors") ||
+        name.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
+      throw Error("{} lists {}, which is not a .safetensors file in the same folder",
+                  index.origin(), base::show_json(file));
+    }
+    names.insert(name);
+  }
+  return names;
+}
+
+nn::LanguageModel load_network(const fs::path& folder, const nn::LanguageModelConfig& config) {
+  UnreadWeights weights(folder);
+  const std::string output = "lm_head.weight";
+  const auto source = [&](const std::string& name, const Shape& shape) {
+    const bool is_token_table = name.ends_with(".wte.weight") || name.ends_with("_tokens.weight");
+    if (!config.tied || !is_token_table || !weights.has(output)) return weights.take(name, shape);
+    // A tied matrix may be stored under either of its names, or under both.
+    Tensor table = weights.take(output, shape);
+    if (weights.has(name) && !equal(table, weights.take(name, shape))) {
+      weights.refuse(fmt::format("tie_word_embeddings is true, but {} is not {}", output, name));
+    }
+    return table;
+  };
+  nn::LanguageModel network(config, source);
+  weights.check_all_taken();
+  return network;
+}
+
+}  // namespace heed::lm::detail

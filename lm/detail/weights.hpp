@@ -1,0 +1,23 @@
+// A folder's weights: model.safetensors, or the shards that model.safetensors.index.json lists.
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+
+#include "base/json_fields.hpp"
+#include "nn/language_model.hpp"
+
+namespace heed::lm::detail {
+
+inline constexpr const char* shard_index_name = "model.safetensors.index.json";
+
+/// The files that an index names. They must lie in its own folder.
+std::set<std::string> shard_names(const base::JsonFields& index);
+
+/// Reads one tensor at a time, straight into the network. A tensor that is missing, misshapen or
+/// not finite is an Error, and so is one that the network has no place for.
+nn::LanguageModel load_network(const std::filesystem::path& folder,
+                               const nn::LanguageModelConfig& config);
+
+}  // namespace heed::lm::detail

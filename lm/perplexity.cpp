@@ -1,0 +1,81 @@
+#include "lm/perplexity.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <vector>
+
+#include "autograd/modes.hpp"
+#include "tensor/create.hpp"
+
+namespace heed::lm {
+namespace {
+
+/// Short windows run together, up to about this many tokens.
+constexpr Index tokens_per_batch = 1024;
+
+/// Windows of one length. Each row reads `ids` and predicts `targets`.
+struct Windows {
+  Index length;
+  text::Ids ids = {};
+  text::Ids targets = {};
+};
+
+double total_loss(const nn::LanguageModel& network, const Windows& windows) {
+  const Shape shape = {-1, windows.length};
+  const Variable losses =
+      network.loss(from_ints(windows.ids, shape), from_ints(windows.targets, shape),
+                   {.reduction = nn::Reduction::none});
+  double total = 0;
+  for (const double loss : losses.value().to_vector()) total += loss;
+  return total;
+}
+
+}  // namespace
+
+Perplexity perplexity(const Model& model, const text::Ids& ids, const PerplexityOptions& options) {
+  const Index limit = model.network.config().max_positions;
+  const Index context = options.context == 0 ? limit : options.context;
+  const Index stride = options.stride == 0 ? context : options.stride;
+  if (context < 1 || context > limit) {
+    throw Error("the context must be from 1 to the model's {}, but is {}", limit, context);
+  }
+  if (stride < 1 || stride > context) {
+    throw Error(
+        "the stride must be from 1 to the context of {}, or tokens would be left out, but "
+        "is {}",
+        context, stride);
+  }
+  if (ids.size() < 2) {
+    throw Error("perplexity needs a text of at least 2 tokens, but this one has {}", ids.size());
+  }
+
+  const NoGrad no_grad;
+  const int unscored = nn::CrossEntropyOptions().ignore_index;
+  const Index tokens = std::ssize(ids) - 1;
+  Index scored = 0;  // tokens 1 to `scored` have been
+  double total = 0;
+  for (Index start = 0; scored < tokens;) {
+    Windows windows = {.length = std::min(context, tokens - start)};
+    do {
+      for (Index i = start; i < start + windows.length; ++i) {
+        windows.ids.push_back(ids[i]);
+        windows.targets.push_back(i < scored ? unscored : ids[i + 1]);
+      }
+      scored = start + windows.length;
+      start += stride;
+    } while (start + context <= tokens && std::ssize(windows.ids) + context <= tokens_per_batch);
+    total += total_loss(model.network, windows);
+    if (options.on_progress) options.on_progress(scored, tokens);
+  }
+
+  double bytes = 0;
+  for (Index i = 1; i <= tokens; ++i) bytes += model.tokenizer.bytes(ids[i]).size();
+  // The mean is over tokens. A mean of the windows' means would favour a short last window.
+  return {.tokens = tokens,
+          .loss = total / tokens,
+          .perplexity = std::exp(total / tokens),
+          .bits_per_byte = total / std::numbers::ln2 / bytes};
+}
+
+}  // namespace heed::lm
