@@ -20,9 +20,9 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
-Place place_of(const TokenPair& pair, Index position, Rng& rng) {
-  const Index longest = std::max(std::ssize(pair.source), std::ssize(pair.target)) + 1;
-  const Index lean = std::ssize(pair.source) - std::ssize(pair.target);
+Place place_of(Index source, Index target, Index position, Rng& rng) {
+  const Index longest = std::max(source, target) + 1;
+  const Index lean = source - target;
   // Every other length runs backwards, so that a batch which spans two lengths joins like ends.
   return {longest, longest % 2 == 0 ? lean : -lean, rng.bits(), position};
 }
@@ -31,12 +31,22 @@ Place place_of(const TokenPair& pair, Index position, Rng& rng) {
 
 std::vector<std::vector<Index>> plan_batches(const std::vector<TokenPair>& pairs,
                                              Index batch_tokens, Rng& rng) {
+  std::vector<std::pair<Index, Index>> lengths;
+  lengths.reserve(pairs.size());
+  for (const TokenPair& pair : pairs) lengths.emplace_back(pair.source.size(), pair.target.size());
+  return plan_batches_by_length(lengths, batch_tokens, rng);
+}
+
+std::vector<std::vector<Index>> plan_batches_by_length(
+    const std::vector<std::pair<Index, Index>>& lengths, Index batch_tokens, Rng& rng) {
   if (batch_tokens < 1) {
     throw Error("plan_batches: batch_tokens must be at least 1, but is {}", batch_tokens);
   }
   std::vector<Place> order;
-  order.reserve(pairs.size());
-  for (const TokenPair& pair : pairs) order.push_back(place_of(pair, std::ssize(order), rng));
+  order.reserve(lengths.size());
+  for (const auto& [source, target] : lengths) {
+    order.push_back(place_of(source, target, std::ssize(order), rng));
+  }
   std::sort(order.begin(), order.end());
 
   std::vector<std::vector<Index>> batches;

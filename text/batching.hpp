@@ -1,6 +1,7 @@
 // Sentences of unequal length, packed into rectangles with little padding.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "tensor/random.hpp"
@@ -29,6 +30,9 @@ struct Batch {
 /// but not how many batches there are.
 std::vector<std::vector<Index>> plan_batches(const std::vector<TokenPair>& pairs,
                                              Index batch_tokens, Rng& rng);
+/// The same plan from the number of tokens in each source and target, for pairs stored elsewhere.
+std::vector<std::vector<Index>> plan_batches_by_length(
+    const std::vector<std::pair<Index, Index>>& lengths, Index batch_tokens, Rng& rng);
 
 /// The pairs at the positions `chosen`, in that order.
 Batch make_batch(const std::vector<TokenPair>& pairs, const std::vector<Index>& chosen);

@@ -27,11 +27,11 @@ class BatchStream {
  private:
   void plan_epoch(Index epoch);
   void apply_bpe_dropout(Index epoch);
-  const std::vector<text::TokenPair>& pairs() const;
+  const PackedPairs& pairs() const;
 
   const TrainSettings& settings_;
   const TrainingData& data_;
-  std::vector<text::TokenPair> resampled_;  // this epoch's pairs, under BPE dropout
+  PackedPairs resampled_;  // this epoch's pairs, under BPE dropout
   std::vector<std::vector<Index>> plan_;
   Index epoch_ = 0;
   Index steps_per_epoch_ = 0;

@@ -29,20 +29,22 @@ training::Fingerprint fingerprint(std::string name, std::string what,
 }
 
 std::vector<training::Fingerprint> fingerprints(const TrainingData& data, const TrainSettings& s) {
+  const auto add_text = [&](const Dataset& part, training::Fingerprint& sources,
+                            training::Fingerprint& targets) {
+    for (std::size_t i = 0; i < part.tokens.size(); ++i) {
+      const text::TokenPair pair = part.tokens[i];
+      sources.add(data.tokenizer.decode(pair.source));
+      targets.add(data.tokenizer.decode(pair.target));
+    }
+  };
   auto source = fingerprint("source", "the source text", {s.source, s.pairs});
   auto target = fingerprint("target", "the target text", {s.target, s.pairs});
-  for (const text::TokenPair& pair : data.training.tokens) {
-    source.add(data.tokenizer.decode(pair.source));
-    target.add(data.tokenizer.decode(pair.target));
-  }
+  add_text(data.training, source, target);
   auto valid_source = fingerprint("valid-source", "the validation source",
                                   {s.valid_source, s.valid_pairs, s.source, s.pairs});
   auto valid_target = fingerprint("valid-target", "the validation target",
                                   {s.valid_target, s.valid_pairs, s.target, s.pairs});
-  for (const text::TokenPair& pair : data.validation.tokens) {
-    valid_source.add(data.tokenizer.decode(pair.source));
-    valid_target.add(data.tokenizer.decode(pair.target));
-  }
+  add_text(data.validation, valid_source, valid_target);
   auto tokenizer = fingerprint("tokenizer", "the tokenizer", {s.tokenizer});
   tokenizer.add(data.tokenizer.to_json());
   return {source, target, valid_source, valid_target, tokenizer};
@@ -149,11 +151,11 @@ training::Validation TranslationTask::validate() {
 }
 
 double TranslationTask::validation_loss() const {
-  const std::vector<text::TokenPair>& pairs = data_->validation.tokens;
+  const PackedPairs& pairs = data_->validation.tokens;
   Rng rng(0);
   optim::MeanLoss mean;
-  for (const std::vector<Index>& chosen : text::plan_batches(pairs, settings_.batch_tokens, rng)) {
-    const text::Batch batch = text::make_batch(pairs, chosen);
+  for (const std::vector<Index>& chosen : pairs.plan_batches(settings_.batch_tokens, rng)) {
+    const text::Batch batch = pairs.make_batch(chosen);
     mean.add(model_->transformer.loss(batch.source, batch.target_in, batch.target_out).item(),
              batch.target_tokens);
   }
@@ -169,7 +171,7 @@ std::vector<Sample> TranslationTask::translate(Index count) const {
   std::vector<Sample> samples;
   std::vector<text::Ids> sources;
   for (Index i = 0; i < count; ++i) {
-    const text::TokenPair& pair = pairs[(2 * i + 1) * std::ssize(pairs) / (2 * count)];
+    const text::TokenPair pair = pairs[(2 * i + 1) * std::ssize(pairs) / (2 * count)];
     samples.push_back({translator.decode(pair.source), translator.decode(pair.target)});
     sources.push_back(pair.source);
   }

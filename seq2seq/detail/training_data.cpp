@@ -81,11 +81,12 @@ text::Tokenizer make_tokenizer(const TrainSettings& settings, Corpus& training) 
   return tokenizer;
 }
 
-Lengths lengths(const std::vector<text::TokenPair>& pairs, text::Ids text::TokenPair::* which) {
+Lengths lengths(const PackedPairs& pairs, Index (PackedPairs::*length_of)(std::size_t) const) {
   Lengths result;
-  for (const text::TokenPair& pair : pairs) {
-    result.mean += static_cast<double>((pair.*which).size()) / pairs.size();
-    result.longest = std::max<Index>(result.longest, std::ssize(pair.*which));
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const Index length = (pairs.*length_of)(i);
+    result.mean += static_cast<double>(length) / pairs.size();
+    result.longest = std::max(result.longest, length);
   }
   return result;
 }
@@ -104,7 +105,6 @@ std::vector<text::Ids> encode_chunk(std::span<text::SentencePair> pairs,
 
 Dataset encode(Corpus corpus, const text::Tokenizer& tokenizer, Index limit) {
   Dataset data{.report = {.origin = corpus.layout, .skipped = std::move(corpus.skipped)}};
-  data.tokens.reserve(corpus.pairs.size());
   for (std::span<text::SentencePair> rest = corpus.pairs; !rest.empty();) {
     const std::span chunk = rest.first(std::min(pairs_per_chunk, rest.size()));
     rest = rest.subspan(chunk.size());
@@ -119,7 +119,7 @@ Dataset encode(Corpus corpus, const text::Tokenizer& tokenizer, Index limit) {
       if (data.tokens.empty()) {
         data.report.first = {tokenizer.decode(source), tokenizer.decode(target), chunk[i].line};
       }
-      data.tokens.push_back({source, target});  // a copy has no spare capacity
+      data.tokens.push_back(source, target);
     }
   }
   if (data.tokens.empty() && !corpus.pairs.empty()) {
@@ -129,8 +129,8 @@ Dataset encode(Corpus corpus, const text::Tokenizer& tokenizer, Index limit) {
         corpus.layout, limit);
   }
   data.report.pairs = std::ssize(data.tokens);
-  data.report.source = lengths(data.tokens, &text::TokenPair::source);
-  data.report.target = lengths(data.tokens, &text::TokenPair::target);
+  data.report.source = lengths(data.tokens, &PackedPairs::source_length);
+  data.report.target = lengths(data.tokens, &PackedPairs::target_length);
   return data;
 }
 
@@ -138,26 +138,32 @@ std::vector<std::string> decode_side(const Dataset& data, text::Ids text::TokenP
                                      const text::Tokenizer& tokenizer) {
   std::vector<std::string> lines;
   lines.reserve(data.tokens.size());
-  for (const text::TokenPair& pair : data.tokens) lines.push_back(tokenizer.decode(pair.*which));
+  for (std::size_t i = 0; i < data.tokens.size(); ++i) {
+    lines.push_back(tokenizer.decode(data.tokens[i].*which));
+  }
   return lines;
 }
 
 /// How many validation pairs have a source that is also trained on.
 Index count_seen(const TrainingData& data) {
   std::map<text::Ids, Index> unseen;
-  for (const text::TokenPair& pair : data.validation.tokens) ++unseen[pair.source];
+  for (std::size_t i = 0; i < data.validation.tokens.size(); ++i) {
+    ++unseen[data.validation.tokens[i].source];
+  }
   Index seen = 0;
-  for (const text::TokenPair& pair : data.training.tokens) {
-    if (const auto found = unseen.extract(pair.source)) seen += found.mapped();
+  for (std::size_t i = 0; i < data.training.tokens.size() && !unseen.empty(); ++i) {
+    if (const auto found = unseen.extract(data.training.tokens[i].source)) seen += found.mapped();
   }
   return seen;
 }
 
 /// Any large corpus has a few pairs that are misaligned, so fewer than 1 in 100 are passed over.
 std::optional<std::string> cut_off_warning(const Dataset& data) {
-  const Index cut_off = std::ranges::count_if(data.tokens, [](const text::TokenPair& pair) {
-    return std::ssize(pair.target) + 1 > default_max_length(std::ssize(pair.source));
-  });
+  Index cut_off = 0;
+  for (std::size_t i = 0; i < data.tokens.size(); ++i) {
+    const Index allowed = default_max_length(data.tokens.source_length(i));
+    if (data.tokens.target_length(i) + 1 > allowed) ++cut_off;
+  }
   if (100 * cut_off < std::ssize(data.tokens)) return std::nullopt;
   return fmt::format(
       "{} of the {} targets are so much longer than their sources that translating would cut them "

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "seq2seq/detail/packed_pairs.hpp"
 #include "seq2seq/train.hpp"
 #include "text/batching.hpp"
 
@@ -18,7 +19,7 @@ inline Rng rng_for(Purpose purpose, const TrainSettings& settings) {
 
 /// The text is not kept, since it would double the memory and the tokens spell it exactly.
 struct Dataset {
-  std::vector<text::TokenPair> tokens;
+  PackedPairs tokens;
   DataReport report;
 
   std::vector<std::string> sources(const text::Tokenizer& tokenizer) const;

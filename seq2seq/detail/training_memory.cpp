@@ -49,9 +49,8 @@ void require_training_memory(const nn::TransformerConfig& config, Index batch_to
       for_batch > for_weights
           ? "lower --batch-tokens, or choose a smaller model"
           : "choose a smaller --preset, or lower --d-model, --d-ff, --layers or --vocab-size";
-  // A pair is two vectors of ids, each with some 40 bytes of overhead.
-  const double for_corpus =
-      corpus.pairs * (80 + sizeof(int) * (corpus.source.mean + corpus.target.mean));
+  // A pair takes two bytes a token, and 24 for its places in the corpus and in a batch.
+  const double for_corpus = corpus.pairs * (24 + 2 * (corpus.source.mean + corpus.target.mean));
   if (needed <= base::available_memory() + for_corpus) {
     remedy = fmt::format(
         "the corpus of {} pairs has taken at least {:.0f} MB, so train on a part of it, or {}",

@@ -42,6 +42,18 @@ TEST_CASE("the tokens spell the corpus exactly, in its order, however many pairs
   CHECK(data.training.report.first == text::SentencePair{sources[0], targets[0], 1});
 }
 
+TEST_CASE("packed pairs give back ids of any size") {
+  const text::Ids ids = {0, 32'767, 32'768, 65'535, 65'536, 7, 2'147'483'647};
+  seq2seq::detail::PackedPairs pairs;
+  pairs.push_back(ids, {});
+  pairs.push_back({5}, ids);
+  CHECK(pairs[0].source == ids);
+  CHECK(pairs[0].target.empty());
+  CHECK(pairs[1].source == text::Ids{5});
+  CHECK(pairs[1].target == ids);
+  CHECK(pairs.target_length(1) == 7);
+}
+
 TEST_CASE("the encoding applies to the training files and the validation files") {
   const testing::TempFolder folder;
   TrainSettings settings;
