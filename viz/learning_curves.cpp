@@ -31,8 +31,10 @@ void add_curve(const Columns& log, const std::string& column, Series curve,
 std::string curve_chart(const std::vector<Series>& curves, const std::string& title,
                         const std::string& label, int height) {
   Axis y{.label = label, .min = 0};
+  // Several runs often differ by little, which an axis from zero would hide.
   for (const Series& curve : curves) {
-    if (std::ranges::any_of(curve.y, [](double value) { return value < 0; })) y.min.reset();
+    const bool negative = std::ranges::any_of(curve.y, [](double value) { return value < 0; });
+    if (negative || curve.color > 0) y.min.reset();
   }
   return line_chart(curves,
                     {.title = title, .x = {.label = "step", .min = 0}, .y = y, .height = height});

@@ -16,9 +16,9 @@ int right_of(const std::string& out, const std::string& total) {
 }  // namespace
 
 // This is the one test that trains a model to the end, so it makes the most of it. Under the
-// sanitizers, which are also what rules out a memory limit, that would take minutes.
+// sanitizers or an emulator, that would take minutes.
 TEST_CASE("the demo learns to reverse 99% of unseen sequences, and shows them and its attention" *
-          doctest::skip(!can_limit_memory)) {
+          doctest::test_suite("native")) {
   const TempFolder folder;
   const Outcome demo = run_heed({"demo"}, {.folder = folder.path()});
   REQUIRE_MESSAGE(demo.status == 0, demo.err);

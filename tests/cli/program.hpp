@@ -31,10 +31,6 @@ struct RunOptions {
 /// What runs a program built for another processor, such as qemu-aarch64. Normally empty.
 inline constexpr std::string_view emulator = HEED_EMULATOR;
 
-/// AddressSanitizer and emulators reserve addresses of their own, so memory cannot be limited.
-inline constexpr bool can_limit_memory =
-    std::string_view(HEED_SANITIZE).empty() && emulator.empty();
-
 struct Outcome {
   int status = 0;  ///< the exit status, or 128 + the signal that ended it
   std::string out;
