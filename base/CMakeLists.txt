@@ -1,3 +1,4 @@
 heed_add_library(base)
 target_link_libraries(heed_base PUBLIC fmt::fmt Threads::Threads
-                                PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+                                PRIVATE PkgConfig::utf8proc
+                                        $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "autograd/modes.hpp"
@@ -69,6 +70,15 @@ Places longest_first(const std::vector<text::Ids>& sources) {
 
 [[noreturn]] void refuse_overflow() {
   throw Error("the model's numbers overflow on this sentence; its weights are far too large");
+}
+
+/// A PlainForms holds on its own thread only, so each task gets one if the caller has one.
+void share_among_threads(Index count, const std::function<void(Index)>& task) {
+  base::parallel_tasks(count, [&task, caller_is_plain = nn::is_plain()](Index number) {
+    std::optional<nn::PlainForms> plain;
+    if (caller_is_plain) plain.emplace();
+    task(number);
+  });
 }
 
 }  // namespace
@@ -193,7 +203,7 @@ std::vector<text::SearchResult> Translator::search_batch(const std::vector<text:
     next += size;
   }
   // A batch a thread. A lone batch has the threads inside its operations instead.
-  base::parallel_tasks(std::ssize(batches), [&](Index i) { search_together(batches[i]); });
+  share_among_threads(std::ssize(batches), [&](Index i) { search_together(batches[i]); });
   return results;
 }
 
@@ -211,7 +221,7 @@ std::vector<double> Translator::score_batch(const std::vector<text::TokenPair>& 
   Rng order(0);
   const std::vector<Places> batches = text::plan_batches(pairs, batch_tokens, order);
   std::vector<double> scores(pairs.size());
-  base::parallel_tasks(std::ssize(batches), [&](Index i) {
+  share_among_threads(std::ssize(batches), [&](Index i) {
     const NoGrad no_grad;
     const text::Batch batch = text::make_batch(pairs, batches[i]);
     const Variable losses = model.loss(batch.source, batch.target_in, batch.target_out,

@@ -14,9 +14,9 @@ heed_precompile(tests heed_test_main <fstream> <doctest/doctest.h>)
 target_compile_definitions(heed_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                            HEED_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
-# Tests that limit memory or fork among threads cannot run under a sanitizer or an emulator. They are
-# marked doctest::test_suite("native"), and run as a CTest test of their own, which is then reported
-# as skipped.
+# Tests that limit memory, fork among threads or train for long cannot run under a sanitizer or an
+# emulator. They are marked doctest::test_suite("native"), and run as a CTest test of their own,
+# which is then reported as skipped.
 set(time_limit 600)
 set(skip_native OFF)
 if(HEED_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
@@ -58,7 +58,6 @@ if(HEED_BUILD_PROGRAM)  # these run the real program
   heed_add_tests(cli heed::heed nlohmann_json::nlohmann_json)
   add_dependencies(test_cli heed_program)
   target_compile_definitions(test_cli PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed_program>"
-                                              HEED_SANITIZE="${HEED_SANITIZE}"
                                               HEED_EMULATOR="${CMAKE_CROSSCOMPILING_EMULATOR}")
 endif()
 

@@ -1,11 +1,5 @@
-if(NOT TARGET PkgConfig::utf8proc)
-  find_package(PkgConfig REQUIRED)
-  pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
-endif()
-
 heed_add_library(viz USES autograd)
-target_link_libraries(heed_viz PRIVATE PkgConfig::utf8proc
-                                       $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(heed_viz PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # The explorer page is compiled in, so the program needs no file beside it.
 file(GLOB page_files CONFIGURE_DEPENDS explorer/*)

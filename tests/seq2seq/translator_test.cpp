@@ -232,3 +232,24 @@ TEST_CASE("a sentence or an option past its limit is refused") {
   config.max_positions = 4;
   CHECK_ERROR(Translator(untrained_model(config)).translate("a a a a"), "the limit is 3");
 }
+
+TEST_CASE("under PlainForms, every thread that translates runs the plain forms") {
+  const Translator translator(reverse_model);
+  const int threads_before = get_num_threads();
+  const auto scores_on = [&](int threads) {
+    set_num_threads(threads);
+    std::vector<text::Ids> sources;
+    for (const std::string& line : digit_lines(24)) sources.push_back(translator.encode(line));
+    std::vector<double> scores;
+    for (const auto& found : translator.search_batch(sources, {.beam = 2, .batch_size = 2})) {
+      scores.push_back(found.hypotheses.front().score);
+    }
+    return scores;
+  };
+  const std::vector<double> fused = scores_on(1);
+  const nn::PlainForms plain;
+  const std::vector<double> alone = scores_on(1);
+  CHECK(alone != fused);  // they round differently, or this test could not fail
+  CHECK(scores_on(4) == alone);
+  set_num_threads(threads_before);
+}
