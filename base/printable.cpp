@@ -19,16 +19,28 @@ int harmless(int code) {
   return control || reorders || banned_in_xml ? replacement : code;
 }
 
+/// Takes one character off the front of a text, or one stray byte, for which it gives −1.
+int take_code(std::string_view& text) {
+  utf8proc_int32_t code = -1;
+  const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                       static_cast<utf8proc_ssize_t>(text.size()), &code);
+  text.remove_prefix(length > 0 ? length : 1);
+  return length > 0 ? code : -1;
+}
+
 }  // namespace
+
+bool is_valid_utf8(std::string_view text) {
+  while (!text.empty()) {
+    if (take_code(text) < 0) return false;
+  }
+  return true;
+}
 
 std::vector<Character> characters(std::string_view text) {
   std::vector<Character> result;
   while (!text.empty()) {
-    utf8proc_int32_t code = -1;
-    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                         static_cast<utf8proc_ssize_t>(text.size()), &code);
-    text.remove_prefix(length > 0 ? length : 1);
-    code = harmless(length > 0 ? code : -1);
+    const int code = harmless(take_code(text));
     std::array<utf8proc_uint8_t, 4> bytes{};
     const auto size = utf8proc_encode_char(code, bytes.data());
     result.push_back({std::string(bytes.begin(), bytes.begin() + size), utf8proc_charwidth(code)});

@@ -15,6 +15,8 @@ struct Character {
 /// The characters of printable(text).
 std::vector<Character> characters(std::string_view text);
 
+bool is_valid_utf8(std::string_view text);
+
 // viz/text.hpp describes these two.
 std::string printable(std::string_view text);
 int display_width(std::string_view text);

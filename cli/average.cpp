@@ -2,6 +2,8 @@
 #include "cli/commands.hpp"
 #include "cli/destination.hpp"
 #include "cli/output.hpp"
+#include "lm/folder.hpp"
+#include "lm/model.hpp"
 #include "seq2seq/model.hpp"
 
 namespace heed::cli {
@@ -10,7 +12,7 @@ int average_command(CommandLine& line) {
   std::vector<std::filesystem::path> folders;
   std::filesystem::path out;
   line.description =
-      "The mean of a run's last few checkpoints usually translates better than any one of them.\n"
+      "The mean of a run's last few checkpoints is usually better than any one of them.\n"
       "The models must have the same shape and the same tokenizer.";
   line.flags = {
       {"MODEL", &folders, "Model folders, such as checkpoints"},
@@ -24,7 +26,11 @@ int average_command(CommandLine& line) {
   line.parse();
 
   check_destination(out, Output::model);
-  seq2seq::save_model(out, seq2seq::average_models(folders));
+  if (lm::is_language_model(folders.front())) {
+    lm::save_model(out, lm::average_models(folders));
+  } else {
+    seq2seq::save_model(out, seq2seq::average_models(folders));
+  }
   report(fmt::format("saved the mean of {} model{} in {}", folders.size(),
                      folders.size() == 1 ? "" : "s", out.string()));
   return exit_done;

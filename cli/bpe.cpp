@@ -5,11 +5,15 @@
 #include <iterator>
 #include <sstream>
 #include <system_error>
+#include <variant>
 
+#include "base/printable.hpp"
 #include "cli/commands.hpp"
 #include "cli/destination.hpp"
+#include "cli/models.hpp"
 #include "cli/output.hpp"
 #include "cli/shared_flags.hpp"
+#include "text/gpt_tokenizer.hpp"
 #include "text/lines.hpp"
 #include "text/tokenizer.hpp"
 #include "viz/text.hpp"
@@ -19,11 +23,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* tokenizer_help = "A tokenizer.json, or a model folder";
+constexpr const char* tokenizer_help = "A tokenizer.json, or a model";
 
-text::Tokenizer load_tokenizer(const fs::path& path) {
-  std::error_code ignored;
-  return text::Tokenizer::load(fs::is_directory(path, ignored) ? path / "tokenizer.json" : path);
+using AnyTokenizer = std::variant<text::Tokenizer, text::GptTokenizer>;
+
+AnyTokenizer load_tokenizer(const fs::path& name) {
+  fs::path file = resolve_model(name);
+  if (std::error_code absent; fs::is_directory(file, absent)) file /= "tokenizer.json";
+  try {
+    return text::Tokenizer::load(file);
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    if (message.find("is the tokenizer of a language model") == std::string_view::npos) throw;
+    return text::GptTokenizer::load(file);
+  }
 }
 
 /// Writes a line for each line of standard input: an empty one, and a message, for one refused.
@@ -38,7 +51,7 @@ int convert_lines(const text::LineOptions& options,
     } catch (const Error& error) {
       line->problem = fmt::format("standard input, line {}: {}", line->number, error.what());
     }
-    print_line(result);
+    print_text(result + "\n");
     if (!line->problem.empty()) {
       report(line->problem);
       status = exit_failed;
@@ -56,6 +69,16 @@ std::string show_tokens(const std::vector<std::string>& tokens) {
     for (const char byte : token) shown += byte == ' ' ? "␣" : std::string(1, byte);
   }
   return viz::printable(shown);
+}
+
+/// A language model's token. The bytes of a part of a character are shown as <0xE4>.
+std::string spell_token(const std::string& bytes) {
+  if (base::is_valid_utf8(bytes)) return bytes;
+  std::string spelling;
+  for (const unsigned char byte : bytes) {
+    spelling += byte < 0x80 ? std::string(1, byte) : fmt::format("<0x{:02X}>", byte);
+  }
+  return spelling;
 }
 
 text::Ids parse_ids(const std::string& line, int vocab_size) {
@@ -131,7 +154,19 @@ int bpe_encode_command(CommandLine& line) {
   line.examples = {"echo 'the lowest tower' | heed bpe encode tokenizer.json"};
   line.parse();
 
-  const text::Tokenizer tokenizer = load_tokenizer(file);
+  const AnyTokenizer any = load_tokenizer(file);
+  if (const auto* gpt = std::get_if<text::GptTokenizer>(&any)) {
+    bool has_warned = false;
+    return convert_lines(reading, [&](const std::string& text) {
+      has_warned = has_warned || warn_of_unknown_characters(*gpt, text, "standard input");
+      std::vector<std::string> tokens;
+      for (const int id : gpt->encode(text, text::SpecialTokens::recognised)) {
+        tokens.push_back(as_ids ? std::to_string(id) : spell_token(gpt->bytes(id)));
+      }
+      return show_tokens(tokens);
+    });
+  }
+  const auto& tokenizer = std::get<text::Tokenizer>(any);
   return convert_lines(reading, [&](const std::string& text) {
     const text::Ids ids = tokenizer.encode(text);
     return as_ids ? fmt::format("{}", fmt::join(ids, " ")) : show_tokens(tokenizer.tokens(ids));
@@ -148,7 +183,12 @@ int bpe_decode_command(CommandLine& line) {
   line.examples = {"heed bpe encode tokenizer.json --ids < text | heed bpe decode tokenizer.json"};
   line.parse();
 
-  const text::Tokenizer tokenizer = load_tokenizer(file);
+  const AnyTokenizer any = load_tokenizer(file);
+  if (const auto* gpt = std::get_if<text::GptTokenizer>(&any)) {  // its line breaks are text
+    return convert_lines(
+        {}, [&](const std::string& ids) { return gpt->decode(parse_ids(ids, gpt->size())); });
+  }
+  const auto& tokenizer = std::get<text::Tokenizer>(any);
   return convert_lines({}, [&](const std::string& ids) {
     std::string text = tokenizer.decode(parse_ids(ids, tokenizer.size()));
     std::ranges::replace(text, '\n', ' ');  // ids can spell one, and it would shift later lines

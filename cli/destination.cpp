@@ -16,7 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr auto model_parts = std::to_array<std::string_view>(
-    {"config.json", "tokenizer.json", "model.safetensors", "trainer.safetensors", "progress.json"});
+    {"config.json", "tokenizer.json", "model.safetensors", "trainer.safetensors", "progress.json",
+     "generation_config.json", "tokenizer_config.json", "chat_template.jinja", "model-0"});
 constexpr auto run_parts = std::to_array<std::string_view>(
     {"run.json", "log.jsonl", "curves.svg", "valid-source.txt", "valid-target.txt"});
 
@@ -43,8 +44,9 @@ void refuse_part_of_model_or_run(const fs::path& out, const fs::path& place) {
     const auto is_named = [&](std::string_view own) { return name.starts_with(own); };  // or .new
     std::error_code absent;
     const bool is_run = has_text(folder / "run.json", "\"settings\"", 1 << 16);
-    const bool is_model = is_run || fs::exists(folder / "model.safetensors", absent);
-    if ((is_model && std::ranges::any_of(model_parts, is_named)) ||
+    const bool is_model = is_run || fs::exists(folder / "model.safetensors", absent) ||
+                          fs::exists(folder / "model.safetensors.index.json", absent);
+    if ((is_model && (name == "adapter" || std::ranges::any_of(model_parts, is_named))) ||
         (is_run && (name == "checkpoints" || std::ranges::any_of(run_parts, is_named)))) {
       throw Error("--out {} is part of the {} in {}; choose another place", out.string(),
                   is_run ? "run" : "model", folder.string());

@@ -34,6 +34,9 @@ const std::vector<Command> commands = {
     {"score", score_command, "Say how likely a model finds given translations"},
     {"evaluate", evaluate_command,
      "Compare translations with references: BLEU, chrF, WER and more"},
+    {"generate", generate_command, "Continue a text with a language model"},
+    {"chat", chat_command, "Talk with a language model"},
+    {"perplexity", perplexity_command, "Say how well a language model predicts a text"},
     {"average", average_command, "Make one model from the mean of several"},
 
     // Tokens
@@ -48,7 +51,8 @@ const std::vector<Command> commands = {
 
 /// The commands whose names start with `prefix`.
 std::string overview(const std::string& prefix) {
-  std::string text = "heed trains Transformers, translates with them, and shows how they work.\n\n";
+  std::string text =
+      "heed trains translators and language models, runs them, and shows how they work.\n\n";
   text += "Usage: heed COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command& command : commands) {
     if (!command.name.starts_with(prefix)) continue;

@@ -7,6 +7,8 @@
 #include <string>
 #include <system_error>
 
+#include <unistd.h>
+
 #include "tensor/error.hpp"
 #include "viz/text.hpp"
 
@@ -26,6 +28,17 @@ void print(std::string_view text) {
 void print_line(std::string_view text) {
   print(text);
   print("\n");
+}
+
+void print_text(std::string_view text) {
+  static const bool at_terminal = isatty(STDOUT_FILENO) != 0;
+  if (!at_terminal) return print(text);
+  while (!text.empty()) {
+    const std::size_t end = std::min(text.find_first_of("\n\t"), text.size());
+    print(viz::printable(text.substr(0, end)));
+    print(text.substr(end, 1));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
 }
 
 void flush_output() {

@@ -9,6 +9,9 @@ namespace heed::cli {
 /// Writes a result as it is. A closed pipe or a full disk is an Error.
 void print(std::string_view text);
 void print_line(std::string_view text = "");
+/// Writes text from a model. At a terminal, control characters other than line feeds and tabs are
+/// shown as symbols, so that they cannot steer it.
+void print_text(std::string_view text);
 /// Sends on what is waiting in the buffer. main() does so at the end.
 void flush_output();
 

@@ -1,5 +1,6 @@
 // heed score: how likely the model finds each given translation.
 #include "cli/commands.hpp"
+#include "cli/models.hpp"
 #include "cli/output.hpp"
 #include "cli/sentence_warnings.hpp"
 #include "cli/shared_flags.hpp"
@@ -26,7 +27,7 @@ int score_command(CommandLine& line) {
   line.examples = {"heed score runs/en-de --source val.en --target val.de"};
   line.parse();
 
-  const seq2seq::Translator translator(folder);
+  const seq2seq::Translator translator(resolve_model(folder));
   SentenceWarnings warnings(translator);
   const auto encode = [&](const std::string& text, const std::filesystem::path& file,
                           Index number) {

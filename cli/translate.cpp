@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/commands.hpp"
+#include "cli/models.hpp"
 #include "cli/output.hpp"
 #include "cli/sentence_warnings.hpp"
 #include "cli/shared_flags.hpp"
@@ -107,7 +108,7 @@ int translate_command(CommandLine& line) {
                                  options.n_best, options.beam));
   }
 
-  const seq2seq::Translator translator(folder);
+  const seq2seq::Translator translator(resolve_model(folder));
   if (isatty(STDIN_FILENO) != 0) report("type a sentence and press Enter; Ctrl-D ends");
   // Enough lines to sort into batches of like length, several for each thread.
   const Index window_size =

@@ -45,8 +45,8 @@ ModelFolder open_folder(const fs::path& name_or_folder) {
   const fs::path folder = find_model(name_or_folder);
   const std::string remedy =
       folder == name_or_folder
-          ? fmt::format("a language model is a folder with {}, {} and {}", base::config_name,
-                        base::tokenizer_name, base::weights_name)
+          ? fmt::format("a language model is a folder with {}, {} and {} or all its shards",
+                        base::config_name, base::tokenizer_name, base::weights_name)
           : detail::how_to_download(name_or_folder.string());
   base::check_model_folder(folder, {base::config_name}, remedy);
   JsonFields settings = base::read_json_fields(folder / base::config_name, base::max_config_bytes);
@@ -55,13 +55,11 @@ ModelFolder open_folder(const fs::path& name_or_folder) {
                 folder.string());
   }
   const nn::LanguageModelConfig config = detail::config_from_json(settings);
-  if (!base::is_present(folder / detail::shard_index_name)) {
-    const bool is_pickled = base::is_present(folder / "pytorch_model.bin");
-    base::check_model_folder(
-        folder, {base::weights_name},
-        is_pickled ? "heed does not read pytorch_model.bin, so save it again with transformers"
-                   : remedy);
-  }
+  const bool is_pickled = base::is_present(folder / "pytorch_model.bin");
+  base::check_model_folder(
+      folder, detail::weight_files(folder),
+      is_pickled ? "heed does not read pytorch_model.bin, so save it again with transformers"
+                 : remedy);
   base::check_model_folder(folder, {base::tokenizer_name}, remedy);
   return {folder, std::move(settings), config};
 }

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <string_view>
-#include <vector>
 
 #include "base/model_folder.hpp"
 #include "tensor/detail/checks.hpp"
@@ -14,6 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* shard_index_name = "model.safetensors.index.json";
 constexpr std::size_t max_index_bytes = 16 << 20;
 
 /// A model that was saved without its output layer, as the first GPT-2 was, has no such prefix.
@@ -30,24 +30,12 @@ bool is_constant(std::string_view name) {
          name.ends_with(".rotary_emb.inv_freq");
 }
 
-std::vector<fs::path> weight_files(const fs::path& folder) {
-  if (base::is_present(folder / base::weights_name)) return {folder / base::weights_name};
-  std::vector<fs::path> files;
-  for (const std::string& name :
-       shard_names(base::read_json_fields(folder / shard_index_name, max_index_bytes))) {
-    if (!base::is_present(files.emplace_back(folder / name))) {
-      throw Error("{} has no {:.200}, which {} lists; copy the model again", folder.string(), name,
-                  shard_index_name);
-    }
-  }
-  return files;
-}
-
 /// The tensors in a folder's files that have not been read yet.
 class UnreadWeights {
  public:
   explicit UnreadWeights(const fs::path& folder) : folder_(folder) {
-    for (const fs::path& file : weight_files(folder)) {
+    for (const std::string& file_name : weight_files(folder)) {
+      const fs::path file = folder / file_name;
       const SafetensorsReader reader(file);
       for (const std::string& name : reader.names()) {
         if (is_constant(name)) continue;
@@ -111,6 +99,15 @@ std::set<std::string> shard_names(const base::JsonFields& index) {
     names.insert(name);
   }
   return names;
+}
+
+std::vector<std::string> weight_files(const fs::path& folder) {
+  const fs::path index = folder / shard_index_name;
+  if (base::is_present(folder / base::weights_name) || !base::is_present(index)) {
+    return {base::weights_name};
+  }
+  const std::set<std::string> names = shard_names(base::read_json_fields(index, max_index_bytes));
+  return {names.begin(), names.end()};
 }
 
 nn::LanguageModel load_network(const fs::path& folder, const nn::LanguageModelConfig& config) {

@@ -4,16 +4,18 @@
 #include <filesystem>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "base/json_fields.hpp"
 #include "nn/language_model.hpp"
 
 namespace heed::lm::detail {
 
-inline constexpr const char* shard_index_name = "model.safetensors.index.json";
-
 /// The files that an index names. They must lie in its own folder.
 std::set<std::string> shard_names(const base::JsonFields& index);
+
+/// The names of the files that should hold a folder's weights.
+std::vector<std::string> weight_files(const std::filesystem::path& folder);
 
 /// Reads one tensor at a time, straight into the network. A tensor that is missing, misshapen or
 /// not finite is an Error, and so is one that the network has no place for.

@@ -12,6 +12,8 @@ heed_add_fuzzer(tokenizer text)
 heed_add_fuzzer(gpt_tokenizer text)
 heed_add_fuzzer(corpus text)
 heed_add_fuzzer(config nn ${PROJECT_SOURCE_DIR}/seq2seq/detail/config.cpp)
+heed_add_fuzzer(lm_config lm)
+heed_add_fuzzer(chat_template lm)
 
 find_package(ZLIB REQUIRED)
 target_link_libraries(fuzz_corpus PRIVATE ZLIB::ZLIB)

@@ -1,0 +1,53 @@
+// heed generate: a language model continues a text.
+#include <optional>
+
+#include <unistd.h>
+
+#include "cli/commands.hpp"
+#include "cli/generation.hpp"
+#include "cli/models.hpp"
+#include "cli/output.hpp"
+#include "text/text_reader.hpp"
+
+namespace heed::cli {
+
+int generate_command(CommandLine& line) {
+  std::filesystem::path name;
+  std::optional<std::string> prompt;
+  GenerationSettings settings = {.options = {.slide = true}};
+  line.description =
+      "Writes the continuation alone, token by token, and then a line break. The prompt is used\n"
+      "exactly as given, so `echo` adds a line break to it and `printf` does not.";
+  line.flags = {
+      {"MODEL", &name, language_model_help},
+      {"--prompt", &prompt, "The text to continue (default: all of standard input)"},
+  };
+  settings.add_flags_to(line.flags);
+  line.threads = true;
+  line.examples = {"heed generate openai-community/gpt2 --prompt 'Once upon a time' --top-k 40",
+                   "heed generate runs/shakespeare --temperature 0.8 --seed 2 < prompt.txt"};
+  line.parse();
+  if (prompt) require_utf8("--prompt", *prompt);
+
+  const lm::Model model = lm::load_model(name);
+  if (!prompt) {
+    if (isatty(STDIN_FILENO) != 0) report("type the prompt, and end it with Ctrl-D");
+    prompt = text::TextReader(STDIN_FILENO, "standard input", settings.encoding).rest();
+  }
+  warn_of_unknown_characters(model.tokenizer, *prompt, "the prompt");
+  const text::Ids ids = model.tokenizer.encode(*prompt, text::SpecialTokens::recognised);
+
+  Rng rng(settings.seed);
+  const lm::Generation result = stream_tokens(settings, [&](const lm::GenerateOptions& options) {
+    return lm::generate(model, ids, rng, options);
+  });
+  if (result.forgotten_tokens > 0) {
+    warn(fmt::format(
+        "the text outgrew the model's context of {} tokens; by the end, the model no longer saw "
+        "the first {}",
+        model.network.config().max_positions, result.forgotten_tokens));
+  }
+  return result.stop == lm::StopReason::interrupted ? exit_interrupted : exit_done;
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,82 @@
+#include "cli/generation.hpp"
+
+#include <atomic>
+#include <csignal>
+#include <utility>
+
+#include "base/printable.hpp"
+#include "cli/output.hpp"
+#include "cli/shared_flags.hpp"
+
+namespace heed::cli {
+namespace {
+
+std::atomic<bool> ctrl_c_pressed = false;
+
+/// While it lives, Ctrl-C is noted instead of ending the program. Other signals still end it.
+class CtrlC {
+ public:
+  CtrlC() {
+    ctrl_c_pressed = false;
+    before_ = std::signal(SIGINT, [](int) { ctrl_c_pressed = true; });
+  }
+  CtrlC(const CtrlC&) = delete;
+  CtrlC& operator=(const CtrlC&) = delete;
+  ~CtrlC() { std::signal(SIGINT, before_); }
+
+ private:
+  void (*before_)(int);
+};
+
+}  // namespace
+
+void GenerationSettings::add_flags_to(std::vector<Flag>& flags) {
+  text::SamplingOptions& sampling = options.sampling;
+  flags.insert(
+      flags.end(),
+      {{"--max-tokens", &options.max_tokens, "The most tokens to write", {.least = 1}},
+       {"--temperature",
+        &sampling.temperature,
+        "Below 1 favours likely tokens; 0 is greedy",
+        {.least = 0}},
+       {"--top-k", &sampling.top_k, "Draw from the N likeliest tokens; 0 is all", {.least = 0}},
+       {"--top-p",
+        &sampling.top_p,
+        "Draw from the fewest tokens whose probabilities add up to X",
+        {.least = 1e-9, .most = 1}},
+       {"--repetition-penalty",
+        &sampling.repetition_penalty,
+        "Above 1, makes tokens already seen less likely",
+        {.least = 0.01, .most = 100}},
+       {"--seed", &seed, "Another seed draws another text"},
+       {"--ids", &as_ids, "Write the tokens' ids instead, the end token's too"},
+       encoding_flag(&encoding)});
+}
+
+void require_utf8(std::string_view flag, std::string_view text) {
+  if (!base::is_valid_utf8(text)) throw UsageError(fmt::format("{} is not valid UTF-8", flag));
+}
+
+lm::Generation stream_tokens(
+    const GenerationSettings& settings,
+    const std::function<lm::Generation(const lm::GenerateOptions&)>& generate) {
+  lm::GenerateOptions options = settings.options;
+  const char* separator = "";
+  options.on_token = [&](int id, std::string_view text) {
+    if (settings.as_ids) {
+      print(fmt::format("{}{}", std::exchange(separator, " "), id));
+    } else {
+      print_text(text);
+    }
+    flush_output();
+  };
+  options.should_stop = [] { return ctrl_c_pressed.load(); };
+
+  const CtrlC ctrl_c;
+  lm::Generation result = generate(options);
+  print_line();
+  flush_output();
+  return result;
+}
+
+}  // namespace heed::cli

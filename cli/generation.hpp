@@ -1,0 +1,33 @@
+// What `heed generate` and `heed chat` share: their flags, and writing tokens as they come.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/command_line.hpp"
+#include "lm/generate.hpp"
+
+namespace heed::cli {
+
+struct GenerationSettings {
+  lm::GenerateOptions options = {};
+  std::uint64_t seed = 1;
+  bool as_ids = false;
+  std::string encoding = {};
+
+  void add_flags_to(std::vector<Flag>& flags);
+};
+
+/// Throws a UsageError unless the value of this flag is UTF-8.
+void require_utf8(std::string_view flag, std::string_view text);
+
+/// Calls `generate` with options that print each token at once and that stop at Ctrl-C. Then it
+/// ends the line.
+lm::Generation stream_tokens(
+    const GenerationSettings& settings,
+    const std::function<lm::Generation(const lm::GenerateOptions&)>& generate);
+
+}  // namespace heed::cli
