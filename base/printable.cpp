@@ -1,7 +1,10 @@
 #include "base/printable.hpp"
 
+#include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <utf8proc.h>
 
 namespace heed::base {
@@ -70,6 +73,18 @@ std::string shortened(std::string_view text, int width) {
     result += character.bytes;
   }
   return result + "…";
+}
+
+std::string counted(Index count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string line_list(std::vector<Index> lines) {
+  constexpr std::size_t most_named = 5;
+  const std::size_t count = lines.size();
+  lines.resize(std::min(count, most_named));
+  return fmt::format("line{} {}{}", count == 1 ? "" : "s", fmt::join(lines, ", "),
+                     count > most_named ? ", …" : "");
 }
 
 }  // namespace heed::base

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/index.hpp"
+
 namespace heed::base {
 
 struct Character {
@@ -23,5 +25,10 @@ int display_width(std::string_view text);
 
 /// printable(text) in at most `width` columns, ending in … if it was cut.
 std::string shortened(std::string_view text, int width);
+
+/// "1 pair" or "2 pairs".
+std::string counted(Index count, std::string_view noun);
+/// "line 3", or "lines 3, 4, 7, 8, 9, …" with the first few.
+std::string line_list(std::vector<Index> lines);
 
 }  // namespace heed::base

@@ -74,7 +74,7 @@ training::SettingTable setting_table(TrainSettings& settings) {
     {.name = "valid-pairs", .field = &s.valid_pairs, .help = "A table to validate on",
      .group = "validation", .alternative = 2, .may_change = true},
     {.name = "valid-size", .field = &s.valid_size,
-     .help = "How many pairs to hold out instead (default: 1 in 20, at most 500)",
+     .help = "How many pairs, passages or conversations to hold out instead",
      .most = 1e6, .group = "validation", .alternative = 3},
     {.name = "tokenizer", .field = &s.tokenizer, .help = "A tokenizer.json to use",
      .group = "tokens", .alternative = 1, .may_change = true},
@@ -82,7 +82,7 @@ training::SettingTable setting_table(TrainSettings& settings) {
      .least = 1, .most = 1e6, .group = "tokens", .alternative = 2},
 
     {.name = "batch-tokens", .field = &s.batch_tokens,
-     .help = "The most that sentences x longest side may be in a batch",
+     .help = "The most tokens in a batch: its rows x the longest of them",
      .least = 1, .most = 1e9, .section = "Learning"},
     {.name = "dropout", .field = &s.dropout, .help = "The share of activations dropped",
      .placeholder = "P", .most = 0.99},
@@ -117,7 +117,7 @@ TrainSettings resolve_settings(std::vector<training::Recipe> recipes,
   if (settings.pairs.empty() && settings.valid_pairs.empty()) settings.columns = given.columns;
 
   std::error_code missing;  // training will say so
-  const std::filesystem::path model = detail::initial_model(settings);
+  const std::filesystem::path model = training::initial_model(detail::run_settings(settings));
   if (!model.empty() && exists(model / "config.json", missing)) {
     const nn::TransformerConfig config = detail::load_config(model);
     for (const training::Recipe& recipe : recipes)

@@ -83,4 +83,10 @@ void check_settings(Settings settings) {
   }
 }
 
+std::filesystem::path initial_model(const Settings& settings) {
+  std::error_code missing;
+  const bool saved = settings.resume && exists(settings.out / "model.safetensors", missing);
+  return !settings.init.empty() && saved ? settings.out : settings.init;
+}
+
 }  // namespace heed::training

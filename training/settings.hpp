@@ -44,4 +44,8 @@ SettingTable setting_table(Settings& settings, SettingTable task_rows = {});
 /// Refuses settings that are missing, out of range or at odds with each other.
 void check_settings(Settings settings);
 
+/// With `init`, the model folder that gives the shape and the tokenizer. Once the run has saved a
+/// model, that is its own folder, so it can be resumed without the model that it started from.
+std::filesystem::path initial_model(const Settings& settings);
+
 }  // namespace heed::training

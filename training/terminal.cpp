@@ -22,8 +22,9 @@ class Display {
         plan.total_steps, plan.total_steps == 1 ? "" : "s", plan.steps_per_epoch, settings.lr,
         std::max<Index>(settings.warmup, 1), settings.schedule));
     if (settings.minutes > 0) {
-      bar_.say(fmt::format("  fitted to --minutes {:g}; --steps {} gives the same run again",
-                           settings.minutes, plan.total_steps));
+      bar_.say(fmt::format("  fitted to --minutes {:g}; --steps {}{} gives the same run again",
+                           settings.minutes, plan.total_steps,
+                           settings.keep_best ? " --keep-best" : ""));
     }
     if (plan.steps_done == plan.total_steps) {
       bar_.say("All those steps are done already.");

@@ -1,6 +1,5 @@
 #include "seq2seq/detail/report.hpp"
 
-#include <algorithm>
 #include <map>
 
 #include "base/printable.hpp"
@@ -8,23 +7,16 @@
 namespace heed::seq2seq::detail {
 namespace {
 
+using base::counted;
 using Lines = std::vector<std::string>;
-
-std::string counted(Index count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 /// A line for each reason, with the first few places.
 void add_skipped(const std::vector<text::SkippedLine>& skipped, Lines& lines) {
-  constexpr Index most_named = 5;
   std::map<std::string, std::vector<Index>> by_reason;
   for (const text::SkippedLine& line : skipped) by_reason[line.reason].push_back(line.line);
-  for (auto& [reason, places] : by_reason) {
-    const Index count = std::ssize(places);
-    places.resize(std::min<Index>(count, most_named));
-    lines.push_back(fmt::format("  skipped {}, {}: line{} {}{}", count, reason,
-                                count == 1 ? "" : "s", fmt::join(places, ", "),
-                                count > most_named ? ", …" : ""));
+  for (const auto& [reason, places] : by_reason) {
+    lines.push_back(
+        fmt::format("  skipped {}, {}: {}", places.size(), reason, base::line_list(places)));
   }
 }
 

@@ -1,8 +1,6 @@
 // TrainSettings has the settings of training::run as fields of its own, under the same names.
 #pragma once
 
-#include <filesystem>
-#include <system_error>
 #include <tuple>
 
 #include "seq2seq/settings.hpp"
@@ -21,14 +19,6 @@ inline training::Settings run_settings(const TrainSettings& settings) {
   training::Settings run;
   run_fields(run) = run_fields(settings);
   return run;
-}
-
-/// With --init, the model folder that gives the shape and the tokenizer. Once the run has saved a
-/// model, that is its own folder, so it can be resumed without the model that it started from.
-inline std::filesystem::path initial_model(const TrainSettings& settings) {
-  std::error_code missing;
-  const bool saved = settings.resume && exists(settings.out / "model.safetensors", missing);
-  return !settings.init.empty() && saved ? settings.out : settings.init;
 }
 
 }  // namespace heed::seq2seq::detail

@@ -85,7 +85,7 @@ training::SettingTable TranslationTask::settings() {
 
 training::TaskInfo TranslationTask::prepare() {
   std::optional<nn::TransformerConfig> config;
-  if (const fs::path folder = initial_model(settings_); !folder.empty()) {
+  if (const fs::path folder = training::initial_model(run_settings(settings_)); !folder.empty()) {
     config = load_config(folder);
     config->dropout = settings_.dropout;
     // The data is read with that model's tokenizer, and must fit its table of positions.
