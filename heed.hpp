@@ -11,6 +11,8 @@
 #include "lm/generate.hpp"
 #include "lm/model.hpp"
 #include "lm/perplexity.hpp"
+#include "lm/settings.hpp"
+#include "lm/train.hpp"
 #include "nn/activations.hpp"
 #include "nn/attention.hpp"
 #include "nn/fused/fused.hpp"

@@ -1,24 +1,57 @@
-// heed train: from sentences and their translations to a model.
+// heed train: from sentences and their translations to a translator, or from a text to a language
+// model.
 #include "seq2seq/train.hpp"
 
 #include <algorithm>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "cli/commands.hpp"
 #include "cli/destination.hpp"
 #include "cli/output.hpp"
 #include "cli/train_display.hpp"
+#include "lm/folder.hpp"
+#include "lm/train.hpp"
 
 namespace heed::cli {
 namespace {
 
-using seq2seq::TrainSettings;
-
 struct Request {
-  training::Recipe flags;  // those that were given
-  std::filesystem::path recipe;
+  std::vector<training::Recipe> recipes;  // that of --config, if any, and then the flags
   bool resume = false;
+  std::optional<training::Record> record;  // of the run to resume
+
+  bool gives(const std::vector<std::string>& names) const {
+    for (const training::Recipe& recipe : recipes) {
+      if (std::ranges::any_of(names,
+                              [&](const auto& name) { return recipe.values.contains(name); }))
+        return true;
+    }
+    return false;
+  }
+
+  std::string text_of(const std::string& name) const {
+    std::string text;
+    for (const training::Recipe& recipe : recipes) {
+      if (recipe.values.contains(name)) text = training::to_string(recipe.values.at(name));
+    }
+    return text;
+  }
 };
+
+/// Each kind of model's own rows, with fields for the flags to be read into.
+struct AllSettings {
+  seq2seq::TrainSettings translation_fields;
+  lm::TrainSettings language_model_fields;
+  training::SettingTable translation = seq2seq::setting_table(translation_fields);
+  training::SettingTable language_model = lm::setting_table(language_model_fields);
+};
+
+bool has_row(const training::SettingTable& table, const std::string& name) {
+  return std::ranges::count(table, name, &training::Setting::name) > 0;
+}
 
 Flag flag_for(const training::Setting& setting) {
   return {"--" + setting.name,
@@ -32,17 +65,21 @@ Flag flag_for(const training::Setting& setting) {
            .section = setting.section}};
 }
 
-Request read_request(CommandLine& line) {
+Request read_request(CommandLine& line, const AllSettings& all) {
   Request request;
   std::string preset;
-  TrainSettings translation;
+  std::filesystem::path recipe;
+  training::SettingTable table = all.translation;
+  for (const training::Setting& row : all.language_model) {
+    if (!has_row(table, row.name)) table.push_back(row);
+  }
   training::Settings run;
-  training::SettingTable table = training::setting_table(run, seq2seq::setting_table(translation));
+  table = training::setting_table(run, table);
   table.insert(table.begin(), {.name = "preset",
                                .field = &preset,
                                .help = "Sizes and defaults (default: toy for --task, else tiny)",
                                .choices = seq2seq::preset_names()});
-  line.flags = {{"--config", &request.recipe, "A recipe: JSON whose keys are these flags' names"},
+  line.flags = {{"--config", &recipe, "A recipe: JSON whose keys are these flags' names"},
                 {"--resume", &request.resume, "Go on with the run in --out"}};
   for (const training::Setting& setting : table) line.flags.push_back(flag_for(setting));
   line.description =
@@ -53,11 +90,15 @@ Request read_request(CommandLine& line) {
                    "heed train --source train.en --target train.de --minutes 10 --out runs/en-de",
                    "heed train --pairs cmn.txt --columns 2,1 --average 5 --out runs/zh-en",
                    "heed train --init runs/zh-en --pairs more.tsv --lr 5e-4 --out runs/tuned",
-                   "heed train --resume --out runs/zh-en"};
+                   "heed train --resume --out runs/zh-en",
+                   "heed train --text book.txt --minutes 5 --out runs/book",
+                   "heed train --init runs/book --chat talks.jsonl --lora 8 --out runs/talker"};
   line.parse();
+  if (!recipe.empty()) request.recipes.push_back(training::load_recipe(recipe));
+  training::Recipe& flags = request.recipes.emplace_back();
   for (const training::Setting& setting : table) {
     if (!line.given.contains("--" + setting.name) || setting.value() == training::Value()) continue;
-    request.flags.values[setting.name] = setting.value();
+    flags.values[setting.name] = setting.value();
   }
   return request;
 }
@@ -72,57 +113,116 @@ auto as_usage(const Check& check) {
   }
 }
 
-/// `given` is what the recipes would mean for a new run.
-TrainSettings resumed_settings(const std::vector<training::Recipe>& recipes,
-                               const TrainSettings& given) {
-  const std::optional<training::Record> record = training::read_record(given.out);
-  if (!record && given.task.empty() && given.source.empty() && given.pairs.empty()) {
-    throw Error("{} holds no run to resume; check --out, or give the data to start one",
-                given.out.string());
+/// Refuses by name what only the other kind of model has.
+void refuse_other_settings(const training::Recipe& recipe, const training::SettingTable& own,
+                           const training::SettingTable& other, std::string_view reason) {
+  for (const training::Setting& setting : other) {
+    if (!recipe.values.contains(setting.name) || has_row(own, setting.name)) continue;
+    if (recipe.origin.empty()) throw UsageError(fmt::format("--{} {}", setting.name, reason));
+    throw Error("{}: \"{}\" {}", recipe.origin, setting.name, reason);
   }
-  if (!record) return given;
-  if (!record->task.empty() && record->task != "translation") {
-    throw Error("{} is the run of another program's task, so only that program can resume it",
-                given.out.string());
+}
+
+/// The data tells which kind of model is meant; without any, the run or the model to go on from.
+bool is_for_language_model(const Request& request) {
+  if (request.gives({"text", "chat"})) return true;
+  if (request.gives({"task", "source", "target", "pairs"})) return false;
+  if (request.record) return request.record->task == lm::task_name;
+  return request.gives({"init"}) && lm::is_language_model(request.text_of("init"));
+}
+
+/// Reads the record of the run to resume, and refuses what cannot be resumed.
+void find_run(Request& request) {
+  const std::string out = request.text_of("out");
+  if (out.empty()) return;
+  request.record = training::read_record(out);
+  if (!request.record) {
+    if (request.gives({"task", "source", "pairs", "text", "chat"})) return;
+    throw Error("{} holds no run to resume; check --out, or give the data to start one", out);
   }
-  TrainSettings settings = seq2seq::resolve_settings(recipes, record);
-  const auto names_preset = [](const auto& recipe) { return recipe.values.contains("preset"); };
-  if (std::ranges::any_of(recipes, names_preset) && settings != given) {
+  const std::string& task = request.record->task;
+  const bool was_language_model = task == lm::task_name;
+  if (!was_language_model && !task.empty() && task != "translation") {
+    throw Error("{} is the run of another program's task, so only that program can resume it", out);
+  }
+  if (was_language_model != is_for_language_model(request)) {
+    throw Error("{} is the run of a {}, so it cannot go on with this data; choose another --out",
+                out, was_language_model ? "language model" : "translator");
+  }
+}
+
+seq2seq::TrainSettings& run_settings_in(seq2seq::TrainSettings& settings) { return settings; }
+training::Settings& run_settings_in(lm::TrainSettings& settings) { return settings.run; }
+
+/// `resolve` is either kind's resolve_settings.
+template <class Resolve>
+auto settings_for(const Request& request, const Resolve& resolve) {
+  const std::vector<training::Recipe>& recipes = request.recipes;
+  if (recipes.size() > 1) resolve({recipes.front()}, {});  // a fault in the file is not bad usage
+  auto given = as_usage([&] { return resolve(recipes, {}); });
+  run_settings_in(given).resume = request.resume;
+  if (!request.record) return given;
+  auto settings = resolve(recipes, request.record);
+  if (request.gives({"preset"}) && settings != given) {
     warn("a preset is passed over on resuming; the run keeps the settings that it recorded");
   }
   return settings;
 }
 
-TrainSettings settings_for(const Request& request) {
-  std::vector<training::Recipe> recipes{request.flags};
-  if (!request.recipe.empty()) {
-    recipes.insert(recipes.begin(), training::load_recipe(request.recipe));
-    seq2seq::resolve_settings({recipes.front()});  // a fault in the file is not bad usage
-  }
-  TrainSettings settings = as_usage([&] { return seq2seq::resolve_settings(recipes); });
-  settings.resume = request.resume;
-  if (request.resume && !settings.out.empty()) settings = resumed_settings(recipes, settings);
+/// `steps` are the checkpoints that the model was made from.
+void report_model(const std::filesystem::path& out, const std::vector<Index>& steps, bool is_best,
+                  const std::string& use) {
+  std::string origin;
+  if (is_best) origin = fmt::format(", from step {}, which validated best", steps.front());
+  if (steps.size() > 1) origin = fmt::format(", the mean of steps {}", fmt::join(steps, ", "));
+  report(fmt::format("the model is in {}{}. To use it:\n  heed {}", out.string(), origin, use));
+}
+
+int train_translator(const Request& request) {
+  const seq2seq::TrainSettings settings = settings_for(request, seq2seq::resolve_settings);
   as_usage([&] { seq2seq::check_settings(settings); });
-  return settings;
+  check_destination(settings.out, Output::run);
+  const seq2seq::TrainResult result =
+      seq2seq::train(settings, {.display = training::terminal(display_options(settings.out))});
+  if (!result.finished) return exit_interrupted;
+  report_model(settings.out, result.best ? std::vector{*result.best} : result.averaged,
+               result.best.has_value(),
+               fmt::format("translate {} < sentences.txt", shell_word(settings.out.string())));
+  return exit_done;
+}
+
+int train_language_model(const Request& request) {
+  const lm::TrainSettings settings = settings_for(request, lm::resolve_settings);
+  as_usage([&] { lm::check_settings(settings); });
+  const std::filesystem::path& out = settings.run.out;
+  check_destination(out, Output::run);
+  const training::Result result = lm::train(settings, training::terminal(display_options(out))).run;
+  if (!result.finished) return exit_interrupted;
+  const std::string model = shell_word(out.string());
+  report_model(out, result.model_steps,
+               result.model_steps != std::vector{result.steps} && settings.run.keep_best,
+               settings.chat.empty() ? "generate " + model + " --prompt TEXT" : "chat " + model);
+  return exit_done;
 }
 
 }  // namespace
 
 int train_command(CommandLine& line) {
-  const TrainSettings settings = settings_for(read_request(line));
-  check_destination(settings.out, Output::run);
-  const seq2seq::TrainResult result =
-      seq2seq::train(settings, {.display = training::terminal(display_options(settings.out))});
-  if (!result.finished) return exit_interrupted;
-
-  std::string origin;
-  if (result.best) origin = fmt::format(", from step {}, which validated best", *result.best);
-  if (!result.averaged.empty()) {
-    origin = fmt::format(", the mean of steps {}", fmt::join(result.averaged, ", "));
+  AllSettings all;
+  Request request = read_request(line, all);
+  if (request.resume) find_run(request);
+  if (is_for_language_model(request)) {
+    for (const training::Recipe& recipe : request.recipes) {
+      refuse_other_settings(recipe, all.language_model, all.translation,
+                            "is for translators, and does not apply to a language model");
+    }
+    return train_language_model(request);
   }
-  report(fmt::format("the model is in {}{}. To use it:\n  heed translate {} < sentences.txt",
-                     settings.out.string(), origin, shell_word(settings.out.string())));
-  return exit_done;
+  for (const training::Recipe& recipe : request.recipes) {
+    refuse_other_settings(recipe, all.translation, all.language_model,
+                          "is for language models, which train on --text or --chat");
+  }
+  return train_translator(request);
 }
 
 }  // namespace heed::cli

@@ -1,0 +1,198 @@
+#include "lm/detail/task.hpp"
+
+#include <algorithm>
+#include <new>
+#include <vector>
+
+#include "base/memory.hpp"
+#include "base/printable.hpp"
+#include "lm/chat.hpp"
+#include "lm/detail/chat_data.hpp"
+#include "lm/detail/model_settings.hpp"
+#include "lm/detail/text_data.hpp"
+#include "tensor/views.hpp"
+
+namespace heed::lm::detail {
+namespace {
+
+// Streams of random numbers. Stream 1 is the run's, for dropout.
+Rng rng_for_weights(const TrainSettings& settings) { return Rng(settings.run.seed).fork(0); }
+Rng rng_for_batches(const TrainSettings& settings) { return Rng(settings.run.seed).fork(2); }
+
+/// It has ChatML's two tokens as well, so that --chat can teach the model later.
+text::GptTokenizer new_tokenizer(const TrainSettings& settings, const Passages& passages) {
+  if (!settings.tokenizer.empty()) return text::GptTokenizer::load(settings.tokenizer);
+  const std::vector<std::string> special = {"<|endoftext|>", "<|im_start|>", "<|im_end|>"};
+  if (settings.tokens == "characters") {
+    return text::GptTokenizer::learn_characters(passages.characters(), special);
+  }
+  return text::GptTokenizer::learn_bpe(passages.sample(Passages::most_kept_bytes),
+                                       settings.vocab_size, special);
+}
+
+/// Says that the data is the cause, if memory runs out while it is read.
+template <class Read>
+auto reading_data(const Read& read) try {
+  return read();
+} catch (const std::bad_alloc&) {
+  throw Error("out of memory while reading and tokenising the data; train on a part of it");
+}
+
+void require_memory_to_train(const nn::LanguageModelConfig& config, const TrainingData& data,
+                             const TrainSettings& settings) {
+  const double parameters = nn::parameter_count(config);
+  const double in_adapters =
+      config.layers * (11.0 * config.d_model + 3.0 * config.d_ff) * settings.lora.value_or(0);
+  // What learns needs its gradient and Adam's two means, and room for those two again while saving.
+  // One more copy is a new model itself, or the merged one. A model of --init is in memory already.
+  const double for_weights = 5 * (settings.lora ? in_adapters : parameters) +
+                             (settings.run.init.empty() || settings.lora ? parameters : 0);
+  // What the backward pass keeps for a token. The plain forms keep attention and logits whole.
+  double a_layer = 12.0 * config.d_model + 3.0 * config.d_ff;
+  if (settings.run.plain) a_layer += 4.0 * config.heads * data.longest_row();
+  const double a_token =
+      a_layer * (config.layers + 1) + (settings.run.plain ? 4.0 * config.vocab_size : 0);
+  const double for_batch = a_token * data.largest_batch();
+
+  const char* remedy =
+      "choose a smaller --preset, or lower --d-model, --d-ff, --layers or --vocab-size";
+  if (!settings.run.init.empty()) {
+    remedy = settings.lora ? "lower --lora, or use a smaller model"
+                           : "give --lora 8, or use a smaller model";
+  }
+  if (for_batch > for_weights)
+    remedy = "lower --batch-tokens or --context; --accumulate makes up for a smaller batch";
+  base::require_memory(sizeof(float) * (for_weights + for_batch),
+                       fmt::format("training {:.1f} million parameters on batches of {} tokens",
+                                   parameters / 1e6, data.largest_batch()),
+                       remedy);
+}
+
+std::string describe_network(const nn::LanguageModel& network) {
+  const nn::LanguageModelConfig& c = network.config();
+  const bool is_gpt2 = c.architecture == nn::Architecture::gpt2;
+  const Index table_rows = c.vocab_size * (c.tied ? 1 : 2) + (is_gpt2 ? c.max_positions : 0);
+  const auto parameters = static_cast<Index>(nn::parameter_count(c));
+  return fmt::format(
+      "Model: {} parameters, {} besides embeddings; {}, {}, d_model {}, {}{}, d_ff {}, context {}, "
+      "{} tokens",
+      parameters, parameters - table_rows * c.d_model, is_gpt2 ? "GPT-2" : "Llama",
+      base::counted(c.layers, "layer"), c.d_model, base::counted(c.heads, "head"),
+      c.kv_heads == c.heads ? "" : fmt::format(" ({} for keys and values)", c.kv_heads), c.d_ff,
+      c.max_positions, c.vocab_size);
+}
+
+/// Checkpoints hold no frozen weights, so a resumed run must find the same ones. The first numbers
+/// of each tensor are enough to tell another model.
+training::Fingerprint frozen_fingerprint(const nn::LanguageModel& network) {
+  training::Fingerprint fingerprint{"init", "the model of --init"};
+  for (const Variable& parameter : network.parameters()) {
+    if (!parameter.is_frozen()) continue;
+    const Tensor row = parameter.dim() == 2 ? select(parameter.value(), 0, 0) : parameter.value();
+    fingerprint.add(fmt::format("{:a}", fmt::join(row.to_vector(), " ")));
+  }
+  return fingerprint;
+}
+
+}  // namespace
+
+/// A setting that has no effect is left out, and so is neither recorded nor compared.
+training::SettingTable LanguageModelTask::settings() {
+  training::SettingTable table = setting_table(settings_);
+  const bool is_new = settings_.run.init.empty();
+  const bool learns_tokens = is_new && settings_.tokenizer.empty();
+  std::erase_if(table, [&](const training::Setting& row) {
+    if (row.name == "tokens") return !learns_tokens;
+    if (row.name == "vocab-size") return !learns_tokens || settings_.tokens != "bpe";
+    return !is_new && (row.name == "tokenizer" || is_shape_setting(row.name));
+  });
+  return table;
+}
+
+training::TaskInfo LanguageModelTask::prepare() {
+  settings_.run.init.empty() ? prepare_new_model() : prepare_trained_model();
+
+  training::TaskInfo info = data_->info();
+  if (!data_->has_validation()) {
+    info.description.emplace_back("Validation: none, so overfitting will not show");
+  }
+  info.description.push_back(describe_network(model_->network));
+  info.data.push_back({"tokenizer", "the tokenizer"});
+  info.data.back().add(model_->tokenizer.to_json());
+  if (adapter_) {
+    info.description.push_back(fmt::format("LoRA: {} parameters learn, in adapters of rank {}",
+                                           adapter_->parameter_count(), *settings_.lora));
+    info.data.push_back(frozen_fingerprint(model_->network));
+  } else {
+    info.files = model_files(*model_);
+  }
+  return info;
+}
+
+void LanguageModelTask::prepare_new_model() {
+  const auto [tokenizer, config] = reading_data([&] {
+    const Passages passages(settings_);
+    const text::GptTokenizer learnt = new_tokenizer(settings_, passages);
+    const nn::LanguageModelConfig shape = new_model_config(settings_, learnt.size());
+    data_ = std::make_unique<TextData>(settings_, passages, learnt, shape.max_positions,
+                                       rng_for_batches(settings_));
+    return std::pair(learnt, shape);
+  });
+  require_memory_to_train(config, *data_, settings_);
+  Rng rng = rng_for_weights(settings_);
+  model_ = new_model(nn::LanguageModel(config, rng), tokenizer);
+}
+
+void LanguageModelTask::prepare_trained_model() {
+  model_ = load_model(initial_model(settings_));
+  nn::LanguageModelConfig config = model_->network.config();
+  config.dropout = settings_.dropout;
+  const NamedTensors weights = model_->network.state_dict();
+  model_->network = nn::LanguageModel(
+      config, [&](const std::string& name, const Shape& /*shape*/) { return weights.at(name); });
+
+  const bool is_chat = !settings_.chat.empty();
+  const Index context = settings_.context.value_or(
+      is_chat ? config.max_positions : std::min<Index>(config.max_positions, 256));
+  if (context > config.max_positions) {
+    throw Error("--context {} is more than the {} tokens that the model of --init can read",
+                context, config.max_positions);
+  }
+  if (is_chat) use_chatml(*model_);
+  data_ = reading_data([&]() -> std::unique_ptr<TrainingData> {
+    const Rng order = rng_for_batches(settings_);
+    if (is_chat) return std::make_unique<ChatData>(settings_, *model_, context, order);
+    return std::make_unique<TextData>(settings_, Passages(settings_), model_->tokenizer, context,
+                                      order);
+  });
+  require_memory_to_train(config, *data_, settings_);
+  Rng rng = rng_for_weights(settings_);
+  if (settings_.lora) adapter_.emplace(model_->network, *settings_.lora, settings_.run.init, rng);
+}
+
+const nn::Module& LanguageModelTask::model() const {
+  if (adapter_) return *adapter_;
+  return model_->network;
+}
+
+training::Batch LanguageModelTask::batch(Index number) {
+  const TokenBatch batch = data_->batch(number);
+  const auto loss = [this, batch](nn::Context context) {
+    return model_->network.loss(batch.ids, batch.targets,
+                                {.label_smoothing = settings_.label_smoothing}, context);
+  };
+  return {loss, batch.tokens};
+}
+
+void LanguageModelTask::save(const std::filesystem::path& folder) const {
+  if (adapter_) adapter_->save(folder);
+  save_model(folder, *model_);
+}
+
+void LanguageModelTask::load(const std::filesystem::path& folder) {
+  if (folder == settings_.run.init) return;  // prepare() has done so
+  if (adapter_) return adapter_->load(folder);
+  model().load_state_dict(load_model(folder).network.state_dict());
+}
+
+}  // namespace heed::lm::detail

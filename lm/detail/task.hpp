@@ -1,0 +1,44 @@
+// Predicting the next token, as a task for training::run.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "lm/detail/adapter.hpp"
+#include "lm/detail/training_data.hpp"
+#include "lm/settings.hpp"
+#include "training/task.hpp"
+
+namespace heed::lm::detail {
+
+class LanguageModelTask : public training::Task {
+ public:
+  explicit LanguageModelTask(TrainSettings settings) : settings_(std::move(settings)) {}
+
+  std::string name() const override { return task_name; }
+  training::SettingTable settings() override;
+  training::TaskInfo prepare() override;
+
+  const nn::Module& model() const override;
+  Index batches_per_epoch() const override { return data_->batches_per_epoch(); }
+  training::Batch batch(Index number) override;
+  training::Validation validate() override { return data_->validate(*model_); }
+
+  void save(const std::filesystem::path& folder) const override;
+  void load(const std::filesystem::path& folder) override;
+
+  const Model& language_model() const { return *model_; }
+
+ private:
+  void prepare_new_model();
+  void prepare_trained_model();
+
+  TrainSettings settings_;
+  std::optional<Model> model_;
+  std::optional<Adapter> adapter_;
+  std::unique_ptr<TrainingData> data_;
+};
+
+}  // namespace heed::lm::detail

@@ -1,0 +1,154 @@
+#include "lm/detail/text_data.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "base/memory.hpp"
+#include "lm/perplexity.hpp"
+#include "text/text_reader.hpp"
+
+namespace heed::lm::detail {
+namespace {
+
+constexpr std::size_t encoded_block_bytes = 4 << 20;
+constexpr Index sample_prompt_tokens = 6;
+
+text::Ids encode_corpus(const text::GptTokenizer& tokenizer, std::string_view text) {
+  return tokenizer.encode(text, text::SpecialTokens::recognised);
+}
+
+/// A small sample tells how many tokens there will be. Each window needs its place in the order
+/// too.
+void require_token_memory(const Passages& passages, const text::GptTokenizer& tokenizer,
+                          double bytes_per_token) {
+  const std::string sample = passages.sample(1 << 16);
+  if (sample.empty()) return;
+  const double tokens =
+      1.0 * passages.bytes() * encode_corpus(tokenizer, sample).size() / sample.size();
+  base::require_memory(tokens * bytes_per_token, "holding the tokens of " + passages.name(),
+                       "train on a part of the text. The size of the model is not the cause");
+}
+
+}  // namespace
+
+TextData::TextData(const TrainSettings& settings, const Passages& passages,
+                   const text::GptTokenizer& tokenizer, Index context, Rng order)
+    : tokens_(tokenizer.size()), context_(context), order_(order) {
+  require_token_memory(passages, tokenizer,
+                       1.05 * tokens_.bytes_per_token() + 1.0 * sizeof(Index) / context_);
+  std::string valid_text = encode_training(passages, tokenizer);
+  if (tokens_.size() < 2)
+    throw Error("{} has too little text: a model needs two tokens to predict one", passages.name());
+  length_ = std::min(context_, tokens_.size() - 1);
+  rows_ = std::clamp<Index>(settings.batch_tokens / length_, 1, windows());
+  info_.description.push_back(fmt::format("Training: {} tokens from {}, in batches of {} x {}",
+                                          tokens_.size(), passages.name(), rows_, length_));
+
+  std::string valid_name = "the same text, held out";
+  if (!settings.valid_text.empty()) {
+    valid_name = settings.valid_text.string();
+    valid_text = text::TextReader(settings.valid_text, settings.encoding).rest();
+    if (const auto unknown = tokenizer.unknown_characters(valid_text); !unknown.empty()) {
+      info_.warnings.push_back(unknown_character_warning(unknown, valid_name));
+    }
+  }
+  validation_ = encode_corpus(tokenizer, valid_text);
+  if (has_validation()) {
+    info_.description.push_back(
+        fmt::format("Validation: {} tokens from {}", validation_.size(), valid_name));
+  } else if (!settings.valid_text.empty()) {
+    throw Error("{} has too little text to validate on", valid_name);
+  }
+  info_.data.push_back({"valid-text", fmt::format("the validation text ({})", valid_name)});
+  info_.data.back().add(valid_text);
+}
+
+/// Fills tokens_, with <|endoftext|> between files, and returns the text that is held out.
+std::string TextData::encode_training(const Passages& passages,
+                                      const text::GptTokenizer& tokenizer) {
+  training::Fingerprint fingerprint{"text", fmt::format("the text ({})", passages.name())};
+  const std::optional<int> separator = tokenizer.find("<|endoftext|>");
+  std::set<std::string> unknown;
+  std::string held_out;
+  std::string block;
+  const auto encode_block = [&](std::size_t size) {
+    const std::string_view text(block.data(), size);
+    tokens_.append(encode_corpus(tokenizer, text));
+    for (const std::string& lost : tokenizer.unknown_characters(text)) unknown.insert(lost);
+    block.erase(0, size);
+  };
+
+  Index file = 0;
+  std::size_t full = encoded_block_bytes;
+  passages.for_each([&](const Passage& passage) {
+    if (passages.held_out().contains(passage.number)) {
+      held_out += passage.text;
+      return;
+    }
+    if (std::exchange(file, passage.file) != passage.file) {
+      encode_block(block.size());
+      if (separator && tokens_.size() > 0) tokens_.append({*separator});
+      fingerprint.add("");
+    }
+    fingerprint.add(passage.text);
+    block += passage.text;
+    if (block.size() < full) return;
+    encode_block(tokenizer.last_safe_cut(block));
+    full = encoded_block_bytes + 2 * block.size();  // the rest may be one endless word
+  });
+  encode_block(block.size());
+
+  info_.data.push_back(fingerprint);
+  if (!unknown.empty()) {
+    info_.warnings.push_back(
+        unknown_character_warning({unknown.begin(), unknown.end()}, passages.name()));
+  }
+  return held_out;
+}
+
+/// The windows tile the text, in random order. Each epoch after the first shifts them all, so that
+/// a token is predicted from another amount of context each time.
+void TextData::plan_epoch(Index epoch) {
+  Rng rng = order_.fork(epoch);
+  const Index shift = epoch == 0 ? 0 : rng.integer(0, length_) - length_ / 2;
+  starts_.resize(windows());
+  for (Index i = 0; i < windows(); ++i) {
+    starts_[i] = std::clamp<Index>(i * length_ + shift, 0, tokens_.size() - 1 - length_);
+  }
+  rng.shuffle(starts_);
+  epoch_ = epoch;
+}
+
+TokenBatch TextData::batch(Index number) {
+  if (number / batches_per_epoch() != epoch_) plan_epoch(number / batches_per_epoch());
+  const Index first = number % batches_per_epoch() * rows_;
+  std::vector<text::TokenPair> rows;
+  for (Index i = first; i < std::min(first + rows_, windows()); ++i) {
+    rows.push_back({tokens_.slice(starts_[i], length_), tokens_.slice(starts_[i] + 1, length_)});
+  }
+  return make_token_batch(rows);
+}
+
+training::Validation TextData::validate(const Model& model) const {
+  training::Validation result;
+  if (has_validation()) {
+    const Perplexity measured = perplexity(model, validation_, {.context = context_});
+    result.loss = measured.loss;
+    if (!std::isfinite(measured.loss)) return result;
+    result.metrics = {{"bits_per_byte", measured.bits_per_byte, /*higher_is_better=*/false}};
+  }
+  text::Ids prompt = tokens_.slice(0, std::min(sample_prompt_tokens, length_));
+  while (prompt.size() > 1 && model.tokenizer.decode(prompt).ends_with("\uFFFD")) {
+    prompt.pop_back();  // it ended inside a character
+  }
+  add_sample("sample", model.tokenizer.decode(prompt) + sample_continuation(model, prompt, 0.8),
+             result);
+  return result;
+}
+
+}  // namespace heed::lm::detail

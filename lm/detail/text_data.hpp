@@ -1,0 +1,41 @@
+// A running text as training data: the model reads a window of it, and predicts each next token.
+#pragma once
+
+#include <vector>
+
+#include "lm/detail/passages.hpp"
+#include "lm/detail/token_store.hpp"
+#include "lm/detail/training_data.hpp"
+
+namespace heed::lm::detail {
+
+class TextData final : public TrainingData {
+ public:
+  /// `order` decides the windows of each epoch.
+  TextData(const TrainSettings& settings, const Passages& passages,
+           const text::GptTokenizer& tokenizer, Index context, Rng order);
+
+  Index batches_per_epoch() const override { return (windows() - 1) / rows_ + 1; }
+  TokenBatch batch(Index number) override;
+  Index largest_batch() const override { return rows_ * length_; }
+  Index longest_row() const override { return length_; }
+  bool has_validation() const override { return validation_.size() > 1; }
+  training::Validation validate(const Model& model) const override;
+
+ private:
+  std::string encode_training(const Passages& passages, const text::GptTokenizer& tokenizer);
+  /// Every token but the first is a target.
+  Index windows() const { return (tokens_.size() - 2) / length_ + 1; }
+  void plan_epoch(Index epoch);
+
+  TokenStore tokens_;
+  text::Ids validation_;
+  Index context_;
+  Index length_ = 1;  // of a window: the context, unless the whole text is shorter
+  Index rows_ = 1;
+  Rng order_;
+  Index epoch_ = -1;
+  std::vector<Index> starts_;  // of that epoch's windows
+};
+
+}  // namespace heed::lm::detail

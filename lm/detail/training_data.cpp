@@ -1,0 +1,72 @@
+#include "lm/detail/training_data.hpp"
+
+#include <algorithm>
+
+#include "base/printable.hpp"
+#include "lm/generate.hpp"
+#include "tensor/create.hpp"
+
+namespace heed::lm::detail {
+
+TokenBatch make_token_batch(const std::vector<text::TokenPair>& rows) {
+  Index length = 0;
+  for (const text::TokenPair& row : rows) length = std::max<Index>(length, std::ssize(row.source));
+  text::Ids ids;
+  text::Ids targets;
+  for (const text::TokenPair& row : rows) {
+    const std::size_t end = ids.size() + length;
+    ids.insert(ids.end(), row.source.begin(), row.source.end());
+    ids.resize(end, 0);
+    targets.insert(targets.end(), row.target.begin(), row.target.end());
+    targets.resize(end, ignored_target);
+  }
+  return {.ids = from_ints(ids, {-1, length}),
+          .targets = from_ints(targets, {-1, length}),
+          .tokens = std::ssize(targets) - std::ranges::count(targets, ignored_target)};
+}
+
+HeldOut hold_out(Index total, std::optional<Index> valid_size, Index most, std::string_view items) {
+  const Index count = valid_size.value_or(std::min(total / 20, most));
+  if (count < total) return {total, count};
+  throw Error("--valid-size {} would leave nothing to train on, as there are {} {}; ask for fewer",
+              count, total, items);
+}
+
+std::string unknown_character_warning(const std::vector<std::string>& characters,
+                                      std::string_view origin) {
+  return fmt::format(
+      "the tokenizer lacks {} of {} ({}); they are replaced or left out, which flatters the loss",
+      base::counted(std::ssize(characters), "character"), origin,
+      base::shortened(fmt::format("{}", fmt::join(characters, " ")), 40));
+}
+
+std::string sample_continuation(const Model& model, const text::Ids& prompt, double temperature) {
+  constexpr int enough_bytes = 160;
+  std::string written;
+  Rng rng(0);
+  try {
+    generate(model, prompt, rng,
+             {.max_tokens = enough_bytes,
+              .sampling = {.temperature = temperature},
+              .slide = true,
+              .on_token = [&](int /*id*/, std::string_view piece) { written += piece; },
+              .should_stop = [&] { return std::ssize(written) >= enough_bytes; }});
+  } catch (const Error& refusal) {  // no reason to end the run
+    return fmt::format("({})", refusal.what());
+  }
+  return written;
+}
+
+void add_sample(std::string_view label, std::string_view text, training::Validation& validation) {
+  constexpr int most_lines = 4;
+  int shown = 0;
+  while (!text.empty() && shown < most_lines) {
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (line.empty()) continue;
+    validation.samples.push_back(fmt::format("{:6}  {}", shown++ == 0 ? label : "", line));
+  }
+  if (shown == 0) validation.samples.emplace_back(label);
+}
+
+}  // namespace heed::lm::detail

@@ -1,0 +1,72 @@
+// All that decides how a language model is trained. Each field is the flag of `heed train` with the
+// same name, and docs/training.md describes them.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "training/record.hpp"
+#include "training/settings.hpp"
+
+namespace heed::lm {
+
+/// The defaults are those of the preset "tiny", for training from scratch.
+struct TrainSettings {
+  // What to learn: a text, or conversations.
+  std::vector<std::filesystem::path> text = {};
+  std::filesystem::path chat = {};
+  std::string encoding = {};  ///< Of the files, if it is not Unicode.
+
+  // What to check on. With none of these, a small part is held out.
+  std::filesystem::path valid_text = {};
+  std::filesystem::path valid_chat = {};
+  std::optional<Index> valid_size = {};
+
+  // A new model. With `run.init`, that model gives all of these.
+  std::filesystem::path tokenizer = {};  ///< Without one, it is learnt.
+  std::string tokens = "bpe";
+  Index vocab_size = 4096;
+  std::string architecture = "llama";
+  Index d_model = 128;
+  Index heads = 4;
+  std::optional<Index> kv_heads = {};  ///< by default, `heads`
+  Index layers = 4;
+  std::optional<Index> d_ff = {};  ///< by default, what gives the layer 8 d_model² weights
+
+  /// The most tokens that the model reads at once. By default 128 for a new model. With `run.init`
+  /// it is that model's context, but at most 256 for a text.
+  std::optional<Index> context = {};
+  std::optional<Index> lora = {};  ///< the rank of the adapters that learn in place of the weights
+  Index batch_tokens = 2048;
+  double dropout = 0.1;
+  double label_smoothing = 0;
+
+  training::Settings run = {.optimizer = "muon",
+                            .lr = 5e-3,
+                            .warmup = 50,
+                            .weight_decay = 0.1,
+                            .clip_norm = 1,
+                            .steps = 1000,
+                            .save_every = 100};
+
+  bool operator==(const TrainSettings&) const = default;
+};
+
+/// The task's name in a run's record.
+inline constexpr const char* task_name = "language-model";
+
+/// The rows for the data and the model. training::setting_table adds those that every run has.
+training::SettingTable setting_table(TrainSettings& settings);
+
+/// Lays each recipe over those before it, and the first over the defaults: those of the preset that
+/// they name, or with "init" those for fine-tuning. To resume a run, give its record: that takes
+/// the place of the defaults, so only what the recipes name changes.
+TrainSettings resolve_settings(std::vector<training::Recipe> recipes,
+                               const std::optional<training::Record>& resumed = {});
+
+/// Refuses settings that are missing, out of range or at odds with each other, as train() does.
+void check_settings(TrainSettings settings);
+
+}  // namespace heed::lm

@@ -1,0 +1,142 @@
+#include <algorithm>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lm/detail/chat_data.hpp"
+#include "lm/detail/text_data.hpp"
+#include "tests/lm/reference.hpp"
+
+using namespace heed;
+using namespace heed::testing;
+using namespace heed::lm::detail;
+
+namespace {
+
+/// The rows of a batch as text, without the targets that do not count.
+std::vector<std::string> rows_as_text(const Tensor& rows, const text::GptTokenizer& tokenizer) {
+  std::vector<std::string> result;
+  const text::Ids all = rows.to_ints();
+  for (auto start = all.begin(); start != all.end(); start += rows.size(1)) {
+    text::Ids row(start, start + rows.size(1));
+    std::erase(row, ignored_target);
+    result.push_back(tokenizer.decode(row));
+  }
+  return result;
+}
+
+std::string numbered_lines(int count) {
+  std::string text;
+  for (int n = 0; n < count; ++n) text += fmt::format("{:099}\n", n);
+  return text;
+}
+
+}  // namespace
+
+TEST_CASE("a stored id takes the fewest bytes that hold it, and comes back the same") {
+  for (const auto& [size, bytes] : {std::pair{256, 1}, {257, 2}, {65536, 2}, {65537, 3}}) {
+    TokenStore store(size);
+    store.append({7, size - 1});
+    store.append({0, size / 2});
+    CHECK(store.bytes_per_token() == bytes);
+    CHECK(store.size() == 4);
+    CHECK(store.slice(1, 3) == text::Ids{size - 1, 0, size / 2});
+  }
+}
+
+TEST_CASE("exactly as many items are held out as asked for, evenly spread") {
+  const auto chosen = [](HeldOut held_out) {
+    std::vector<Index> items;
+    for (Index i = 0; i < held_out.total; ++i) {
+      if (held_out.contains(i)) items.push_back(i);
+    }
+    return items;
+  };
+  CHECK(chosen(hold_out(60, {}, 100, "items")) == std::vector<Index>{9, 29, 49});
+  CHECK(chosen(hold_out(19, {}, 100, "items")).empty());
+  CHECK(chosen(hold_out(5000, {}, 100, "items")).size() == 100);
+  CHECK(chosen(hold_out(7, 6, 100, "items")).size() == 6);
+  CHECK_ERROR(hold_out(7, 7, 100, "items"),
+              "would leave nothing to train on, as there are 7 items");
+}
+
+TEST_CASE("windows tile the text, each target is the next token, and files are kept apart") {
+  const TempFolder folder;
+  const lm::TrainSettings settings{
+      .text = {folder.write("a", "ab \r\n"), folder.write("b", "cdefg")}, .batch_tokens = 9};
+  const auto tokenizer = text::GptTokenizer::learn_characters("abcdefg \r\n");
+  TextData data(settings, Passages(settings), tokenizer, 4, Rng(1));
+  REQUIRE(data.batches_per_epoch() == 2);
+  std::set<std::string> windows;
+  for (const Index number : {0, 1}) {
+    const TokenBatch batch = data.batch(number);
+    const auto targets = rows_as_text(batch.targets, tokenizer);
+    CHECK(batch.tokens == 4 * std::ssize(targets));
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      windows.insert(rows_as_text(batch.ids, tokenizer)[i] + "|" + targets[i]);
+    }
+  }
+  CHECK(windows ==
+        std::set<std::string>{"ab \r|b \r\n", "\n<|endoftext|>cd|<|endoftext|>cde", "cdef|defg"});
+}
+
+TEST_CASE("held-out passages are neither trained on nor seen by the tokenizer") {
+  const TempFolder folder;
+  const lm::TrainSettings settings{.text = {folder.write("a", numbered_lines(440))},
+                                   .batch_tokens = 1'000'000};
+  const Passages passages(settings);  // 39 of 11 lines, and the last 11
+  const std::string learnt_from = passages.sample(Passages::most_kept_bytes);
+  const auto tokenizer = text::GptTokenizer::learn_characters(learnt_from);
+  TextData data(settings, passages, tokenizer, 1'000'000, Rng(1));
+  CHECK(data.has_validation());
+  CHECK(learnt_from.size() == (440 - 2 * 11) * 100);
+  CHECK((rows_as_text(data.batch(0).targets, tokenizer).at(0) == learnt_from.substr(1)));
+}
+
+TEST_CASE("a text too large to keep is sampled from all over, and read again whole") {
+  const TempFolder folder;
+  const std::string text = numbered_lines(180'000);
+  const lm::TrainSettings settings{.text = {folder.write("a", text)}};
+  const Passages passages(settings);
+  const std::string sample = passages.sample(Passages::most_kept_bytes);
+  CHECK(sample.size() < text.size() * 0.51);
+  CHECK(std::stoi(sample.substr(sample.size() - 100)) > 179'900);
+  std::string again;
+  passages.for_each([&](const Passage& passage) { again += passage.text; });
+  CHECK((again == text));
+}
+
+TEST_CASE("only the assistant's turns and their ends are targets") {
+  const lm::Model model = lm::load_model(language_models / "llama");
+  ChatData data({.chat = HEED_TEST_DATA "/fine-tuning/chat.jsonl"}, model, 96, Rng(1));
+  const auto targets = rows_as_text(data.batch(0).targets, model.tokenizer);
+  CHECK(std::set(targets.begin(), targets.end()) ==
+        std::set<std::string>{"Good day.<|im_end|>", "3<|im_end|>5<|im_end|>",
+                              " The heron.\n<|im_end|>"});
+}
+
+TEST_CASE("a bad conversation is refused with its line, and a long one is skipped with a warning") {
+  const lm::Model model = lm::load_model(language_models / "llama");
+  const TempFolder folder;
+  const auto answer = [](const std::string& content, const std::string& more = "") {
+    return R"({"messages": [{"role": "assistant", "content": ")" + content + "\"" + more +
+           "}]}\r\n";
+  };
+  const auto read = [&](const std::string& third_line) {
+    const auto file = folder.write("c.jsonl", "\uFEFF" + answer("Yes") + "\n" + third_line);
+    return ChatData({.chat = file}, model, 40, Rng(1)).info();
+  };
+  CHECK(read(answer("No", R"(, "name": "Ann", "weight": 1)")).warnings.empty());
+  CHECK_ERROR(read("{\"messages\": ["), "c.jsonl, line 3");
+  CHECK_ERROR(read(R"({"prompt": "a"})"), "line 3 has no list \"messages\"");
+  CHECK_ERROR(read(R"({"messages": ["a"]})"), "line 3: message 1 needs \"role\"");
+  CHECK_ERROR(read(R"({"messages": [{"role": "user", "content": 1}]})"), "needs \"content\"");
+  CHECK_ERROR(read(R"({"messages": [{"role": "robot", "content": "a"}]})"), "robot");
+  CHECK_ERROR(read(R"({"messages": [{"role": "user", "content": "a"}]})"), "line 3 has no turn");
+  CHECK_ERROR(read(R"({"messages": []})"), "line 3");
+  CHECK_ERROR(read(answer("No", R"(, "weight": 0)")), "line 3: message 1 has a \"weight\"");
+  CHECK_ERROR(read(answer("caf\xE9")), "line 3: byte");
+  CHECK(
+      read(answer(std::string(40, '7'))).warnings.at(0).ends_with("context of 40 tokens: line 3"));
+  CHECK_ERROR(ChatData({.chat = folder / "c.jsonl"}, model, 4, Rng(1)), "every conversation");
+}
