@@ -129,7 +129,8 @@ Tensor checked_weight(std::string_view origin, std::string_view name, const Tens
     throw Error("{}: {} is {}, but weights must be float32", origin, name, weight.dtype());
   }
   Tensor rounded = weight.to(DType::float32);
-  if (all(isfinite(rounded))) return rounded;
+  // A finite sum settles it, without temporary tensors as large as the weight.
+  if (std::isfinite(sum(rounded).item()) || all(isfinite(rounded))) return rounded;
   throw Error("{}: {} holds NaN or infinity; use a checkpoint from before training diverged",
               origin, name);
 }
