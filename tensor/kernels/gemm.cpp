@@ -39,6 +39,8 @@ constexpr Index multiply_adds_worth_a_thread = 1 << 17;
 constexpr Index rows_not_worth_packing = 4 * tile_rows;
 /// With no more rows than this, as in decoding, b is packed a panel at a time and used at once.
 constexpr Index rows_for_single_panels = 2 * tile_rows;
+/// Of a wide b that is read along its rows: as many as the processor can fetch ahead at once.
+constexpr Index rows_read_together = 16;
 /// Steps through a that are longer than this many elements crowd a few sets of the cache.
 constexpr Index longest_unpacked_stride = 64;
 
@@ -89,6 +91,12 @@ bool should_pack_a(const Matrix<T>& a) {
   return transposed && a.column_stride > longest_unpacked_stride;
 }
 
+/// When decoding, a weight comes from main memory, which is fastest when it is read in order.
+template <class T>
+bool should_read_along_rows(const Matrix<T>& b, Index rows_of_a) {
+  return rows_of_a <= tile_rows && b.column_stride == 1 && b.columns >= 256;
+}
+
 template <class T>
 void multiply_block(const Product<T>& block) {
   const Index rows = block.out.rows;
@@ -119,9 +127,11 @@ void multiply_on_this_thread(const Product<T>& whole) {
   const Index depth = whole.a.columns;
   if (depth <= block_depth && columns <= tile_width<T>) return multiply_block(whole);
 
-  const Index step = std::clamp<Index>(depth, 1, block_depth);
-  const Index widest =
-      rows <= rows_for_single_panels ? tile_width<T> : block_bytes / Index{sizeof(T)} / step;
+  const bool along_rows = should_read_along_rows(whole.b, rows);
+  const Index step = std::clamp<Index>(depth, 1, along_rows ? rows_read_together : block_depth);
+  const Index widest = rows <= rows_for_single_panels && !along_rows
+                           ? tile_width<T>
+                           : block_bytes / Index{sizeof(T)} / step;
   const Index width = round_up(divide_up(columns, divide_up(columns, widest)), tile_width<T>);
   for (Index j = 0; j < columns; j += width) {
     const Product<T> strip = part_of(whole, 0, j, rows, std::min(width, columns - j));

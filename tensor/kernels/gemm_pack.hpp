@@ -1,6 +1,8 @@
 // Packing: copying a block of a matrix into the order in which the tile will read it.
 #pragma once
 
+#include <cstdint>
+
 #include "tensor/kernels/gemm_tile.hpp"
 #include "tensor/kernels/scratch.hpp"
 
@@ -24,6 +26,15 @@ template <class T, std::size_t Size = lanes<T> / 2>
   if constexpr (Size > 1) transpose_square<T, Size / 2>(rows);
 }
 
+/// Asks for the element `distance` after `from`. It may lie outside the matrix, where a pointer may
+/// not point, so its address is computed as a number.
+template <class T>
+void prefetch_beyond(const T* from, Index distance) {
+  const std::uintptr_t address =
+      reinterpret_cast<std::uintptr_t>(from) + static_cast<std::uintptr_t>(distance) * sizeof(T);
+  __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
+
 /// Copies up to a vector's width of columns to `to`, a vector a row, with zeros in the lanes left
 /// over.
 template <class T>
@@ -33,8 +44,10 @@ void pack_strip(const Matrix<T> from, T* to, Index to_stride) {
     for (; k + lanes<T> <= from.rows; k += lanes<T>) {
       Vector<T> square[lanes<T>];
 #pragma GCC unroll 16
-      for (Index j = 0; j < lanes<T>; ++j)
+      for (Index j = 0; j < lanes<T>; ++j) {
         square[j] = j < from.columns ? load(&from(k, j)) : Vector<T>{};
+        prefetch_beyond(&from(k, 0), (j + tile_width<T>)*from.column_stride);  // the next panel
+      }
       transpose_square<T>(square);
 #pragma GCC unroll 16
       for (Index i = 0; i < lanes<T>; ++i) store(to + (k + i) * to_stride, square[i]);

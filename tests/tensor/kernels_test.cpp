@@ -92,7 +92,7 @@ TEST_CASE("every size of tile rounds as the plain loop does, bit for bit") {
   Rng rng(7);
   for (const DType dtype : float_dtypes) {
     for (Index n = 1; n <= 7; ++n) {
-      for (const Index m : {1, 2, 4, 8, 16, 24, 32, 48, 64, 70}) {
+      for (const Index m : {1, 2, 4, 8, 16, 24, 32, 48, 64, 70, 272}) {
         for (const Index depth : {1, 3, 70}) {
           const Tensor a = randn({n, depth}, rng, dtype);
           const Tensor b = randn({depth, m}, rng, dtype);
