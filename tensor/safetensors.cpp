@@ -17,26 +17,40 @@
 #include "tensor/kernels/storage.hpp"
 #include "tensor/kernels/stored.hpp"
 
+namespace heed::detail {
+
+struct FileType {
+  std::string_view name;
+  kernels::Stored stored;
+  Index bytes;
+  DType dtype;  // what it is read as
+};
+
+struct FileEntry {
+  std::string place;  // the file and the name, for errors
+  FileType type;
+  Shape shape;
+  Index begin;
+  Index end;
+};
+
+}  // namespace heed::detail
+
 namespace heed {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+using detail::FileType;
 using kernels::Stored;
 using nlohmann::json;
+using Entry = detail::FileEntry;
 
 constexpr Index length_bytes = 8;
 constexpr std::size_t max_header_bytes = 16 << 20;
 constexpr std::size_t max_file_bytes =
     std::min<std::uint64_t>(std::uint64_t{64} << 30, std::numeric_limits<std::ptrdiff_t>::max());
 constexpr std::string_view metadata_key = "__metadata__";
-
-struct FileType {
-  std::string_view name;
-  Stored stored;
-  Index bytes;
-  DType dtype;  // what it is read as
-};
 
 /// A tensor is written as the first type that has its dtype.
 constexpr std::array<FileType, 10> file_types = {{{"F32", Stored::f32, 4, DType::float32},
@@ -56,14 +70,6 @@ std::string_view format_name(DType dtype) {
   }
   kernels::refuse_dtype(dtype);
 }
-
-struct Entry {
-  std::string place;  // the file and the name, for errors
-  FileType type;
-  Shape shape;
-  Index begin;
-  Index end;
-};
 
 /// Gives `count` bytes of the file, from `offset` on.
 using ReadBytes = std::function<std::string(Index offset, Index count)>;

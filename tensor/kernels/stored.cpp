@@ -35,6 +35,7 @@ void decode_each(std::string_view bytes, const Tensor& out, Convert convert = {}
   for (std::size_t i = 0; i < bytes.size() / sizeof(From); ++i) {
     From stored;
     std::memcpy(&stored, bytes.data() + i * sizeof(From), sizeof stored);
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number, and keeps its sign
     values[i] = static_cast<To>(convert(stored));
   }
 }
