@@ -64,7 +64,8 @@ int chat_command(CommandLine& line) {
   lm::Chat chat(model, system);
   bool has_warned = system && warn_of_unknown_characters(model.tokenizer, *system, "--system");
   Rng rng(settings.seed);
-  text::LineReader reader(text::LineOptions{.encoding = settings.encoding});
+  // Raw, so that a first message such as "<html>" is not taken for the start of a document.
+  text::LineReader reader(text::LineOptions{.raw = true, .encoding = settings.encoding});
   const bool at_terminal = isatty(STDIN_FILENO) != 0;
   if (at_terminal) report("type a message and press Enter; Ctrl-C stops an answer; Ctrl-D ends");
 
@@ -74,8 +75,9 @@ int chat_command(CommandLine& line) {
       forgive_one_ctrl_c();
       std::fputs("\n> ", stderr);
     }
-    const std::optional<text::Line> turn = reader.next();
+    std::optional<text::Line> turn = reader.next();
     if (!turn) break;
+    if (turn->text.ends_with('\r')) turn->text.pop_back();
     const std::string place = fmt::format("standard input, line {}", turn->number);
     std::string problem = turn->problem;
     if (!turn->text.empty()) {

@@ -93,11 +93,20 @@ TEST_CASE("chat answers each line before it reads the next, and remembers") {
   Process chat(greedy_command({"chat", tiny_llama}));
   chat.write("I am Eve.\n");
   CHECK(chat.read_line() == "Hello!");
-  chat.write("\nWho am I?\n");
+  chat.write("\r\nWho am I?\r\n");
   CHECK(chat.read_line() == "You are Eve.");
   const Outcome outcome = chat.finish();
   CHECK(outcome.status == 0);
   CHECK(outcome.err.empty());
+}
+
+TEST_CASE("a message that looks like the start of a document is a message") {
+  for (const std::string message : {"<html>", "<?xml version=\"1.0\"?>", "<seg>a</seg>"}) {
+    const Outcome outcome =
+        run_heed({"chat", tiny_llama, "--ids", "--max-tokens", "1"}, {.input = message + "\nHi\n"});
+    CHECK(outcome.status == 0);
+    CHECK(lines_of(outcome.out).size() == 2);
+  }
 }
 
 TEST_CASE("chat says when it forgets, cuts an answer or refuses a line, and goes on") {
