@@ -7,6 +7,7 @@
 #include "autograd/ops.hpp"
 #include "autograd/record.hpp"
 #include "lm/chat.hpp"
+#include "lm/explain.hpp"
 #include "lm/folder.hpp"
 #include "lm/generate.hpp"
 #include "lm/model.hpp"

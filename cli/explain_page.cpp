@@ -1,10 +1,15 @@
 #include "cli/explain_page.hpp"
 
+#include <functional>
+
 #include "cli/destination.hpp"
+#include "cli/models.hpp"
 #include "cli/output.hpp"
 #include "cli/sentence_warnings.hpp"
+#include "lm/explain.hpp"
+#include "lm/folder.hpp"
 #include "seq2seq/explain.hpp"
-#include "seq2seq/log.hpp"
+#include "training/log.hpp"
 #include "viz/explorer.hpp"
 #include "viz/figure.hpp"
 #include "viz/learning_curves.hpp"
@@ -12,12 +17,12 @@
 namespace heed::cli {
 namespace {
 
-constexpr std::size_t max_sentences = 50;
+constexpr std::size_t max_texts = 50;
 
 /// A damaged log costs the page its curves, and nothing else.
 std::string curves_of(const std::filesystem::path& folder) {
   try {
-    const std::vector<seq2seq::LogRow> rows = seq2seq::read_log(folder);
+    const std::vector<training::LogRow> rows = training::read_log(folder);
     return rows.empty() ? "" : viz::learning_curves(training::log_columns(rows));
   } catch (const Error& error) {
     warn(fmt::format("the page has no training curves: {}", error.what()));
@@ -31,33 +36,62 @@ std::string name_of(const std::filesystem::path& folder) {
   return (path.has_filename() ? path : path.parent_path()).filename().string();
 }
 
+/// `noun` is what each text is called: "sentence" or "prompt".
+void check_count(const std::vector<std::string>& texts, std::string_view noun) {
+  if (texts.empty() || texts.size() > max_texts) {
+    throw Error("a page holds 1 to {} {}s, but {} were given", max_texts, noun, texts.size());
+  }
+}
+
+/// Calls `add` with each text and its place, such as "sentence 2", which an error then names too.
+void for_each_text(const std::vector<std::string>& texts, std::string_view noun,
+                   const std::function<void(const std::string&, const std::string&)>& add) {
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    const std::string place = fmt::format("{} {}", noun, i + 1);
+    try {
+      add(texts[i], place);
+    } catch (const Error& error) {
+      if (texts.size() == 1) throw;
+      throw Error("{}: {}", place, error.what());
+    }
+  }
+}
+
 }  // namespace
 
 void write_explain_page(const std::filesystem::path& folder,
                         const std::vector<std::string>& sentences, const std::filesystem::path& out,
                         const seq2seq::TranslateOptions& options) {
-  if (sentences.empty() || sentences.size() > max_sentences) {
-    throw Error("a page holds 1 to {} sentences, but {} were given", max_sentences,
-                sentences.size());
-  }
+  check_count(sentences, "sentence");
   check_destination(out, Output::page);
   const seq2seq::Translator translator(folder);
   const nn::Transformer& model = translator.model().transformer;
   viz::Explorer explorer(name_of(folder), model.named_parameters(),
                          seq2seq::explorer_json(model.config(), options));
   SentenceWarnings warnings(translator);
-  for (std::size_t i = 0; i < sentences.size(); ++i) {
-    const std::string place = fmt::format("sentence {}", i + 1);
-    try {
-      const seq2seq::Explanation explanation = seq2seq::explain(translator, sentences[i], options);
-      explorer.add(explanation.trace.entries(), seq2seq::explorer_json(translator, explanation));
-      warnings.check_input(place, explanation.source);
-      warnings.check_output(place, explanation.search.hypotheses.front());
-    } catch (const Error& error) {
-      if (sentences.size() == 1) throw;
-      throw Error("{}: {}", place, error.what());
-    }
-  }
+  for_each_text(sentences, "sentence", [&](const std::string& sentence, const std::string& place) {
+    const seq2seq::Explanation explanation = seq2seq::explain(translator, sentence, options);
+    explorer.add(explanation.trace.entries(), seq2seq::explorer_json(translator, explanation));
+    warnings.check_input(place, explanation.source);
+    warnings.check_output(place, explanation.search.hypotheses.front());
+  });
+  viz::save(out, explorer.page(curves_of(folder)));
+}
+
+void write_language_model_page(const std::filesystem::path& name_or_folder,
+                               const std::vector<std::string>& prompts,
+                               const std::filesystem::path& out) {
+  check_count(prompts, "prompt");
+  check_destination(out, Output::page);
+  const std::filesystem::path folder = lm::find_model(name_or_folder);
+  const lm::Model model = lm::load_model(folder);
+  viz::Explorer explorer(name_of(name_or_folder), model.network.named_parameters(),
+                         lm::explorer_json(model));
+  for_each_text(prompts, "prompt", [&](const std::string& prompt, const std::string& place) {
+    const lm::Explanation explanation = lm::explain(model, prompt);
+    explorer.add(explanation.trace.entries(), lm::explorer_json(model, explanation));
+    warn_of_unknown_characters(model.tokenizer, prompt, place);
+  });
   viz::save(out, explorer.page(curves_of(folder)));
 }
 

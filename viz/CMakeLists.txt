@@ -1,8 +1,8 @@
 heed_add_library(viz USES autograd)
 target_link_libraries(heed_viz PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
-# The explorer page is compiled in, so the program needs no file beside it.
-file(GLOB page_files CONFIGURE_DEPENDS explorer/*)
+# The explorer pages are compiled in, so the program needs no file beside it.
+file(GLOB_RECURSE page_files CONFIGURE_DEPENDS explorer/*)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/explorer_template.cpp)
 add_custom_command(OUTPUT ${embedded} DEPENDS ${page_files} VERBATIM
                    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${embedded}

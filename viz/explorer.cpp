@@ -52,13 +52,36 @@ std::vector<AttentionPart> attention_parts(const NamedVariables& trace) {
   for (const auto& [name, variable] : trace) {
     for (const std::string part :
          {"query", "key", "value", "mask", "scores", "weights", "context"}) {
-      if (!name.ends_with("attention." + part)) continue;
+      if (!name.ends_with("attention." + part) && !name.ends_with("attn." + part)) continue;
       const Tensor values = select(variable.value(), 0, 0);
       parts.push_back({printable(name.substr(0, name.rfind('.'))), part,
                        part == "mask" ? slice(values, 0, 0, 1) : values});  // all heads share it
     }
   }
   return parts;
+}
+
+double base64_bytes(const AttentionPart& part) {
+  return part.values.numel() * (sizeof(float) * 4 / 3.0);
+}
+
+/// Says how long a prompt may be, given one that takes `bytes` and is too long. Masks, scores and
+/// weights grow as the square of the length, and all the rest in proportion to it.
+Error prompt_too_long(const std::vector<AttentionPart>& parts, double bytes) {
+  double square = 0;
+  for (const AttentionPart& part : parts) {
+    if (part.name == "mask" || part.name == "scores" || part.name == "weights") {
+      square += base64_bytes(part);
+    }
+  }
+  const Index length = parts.front().values.size(1);
+  Index fits = length;
+  const auto bytes_at = [&](double share) { return (square * share + bytes - square) * share; };
+  while (bytes_at(static_cast<double>(fits) / length) > max_page_bytes) --fits;
+  return Error(
+      "the prompt has {} tokens, but with this model at most {} fit in a page of {:.0f} MB; use a "
+      "shorter one",
+      length, fits, max_page_bytes / 1e6);
 }
 
 }  // namespace
@@ -68,6 +91,7 @@ Explorer::Explorer(std::string_view name, const NamedVariables& parameters,
   json model = printable_object(model_json);
   model["name"] = printable(name);
   model["parameters"] = shapes_json(parameters, 0);
+  is_language_model_ = model.contains("kind") && model["kind"] == "language_model";
   model_ = model.dump();
 }
 
@@ -77,16 +101,20 @@ void Explorer::add(const NamedVariables& trace, std::string_view sentence_json) 
   double bytes = bytes_ + sentence_json.size();
   for (const AttentionPart& part : parts) {
     if (part.name == "weights") heads += part.values.size(0);
-    bytes += part.values.numel() * (sizeof(float) * 4 / 3.0);  // in base64
+    bytes += base64_bytes(part);
   }
   if (heads > max_heads) {
     throw Error("the model has {} attention heads in all, but a page can show {}", heads,
                 max_heads);
   }
+  if (is_language_model_ && !parts.empty() && bytes - bytes_ > max_page_bytes) {
+    throw prompt_too_long(parts, bytes - bytes_);
+  }
   if (bytes > max_page_bytes) {
     throw Error("the page would be over {:.0f} MB, too large to use; give {}", max_page_bytes / 1e6,
-                sentences_.empty() ? "a shorter sentence or a smaller model"
-                                   : "fewer or shorter sentences");
+                is_language_model_   ? "fewer or shorter prompts"
+                : sentences_.empty() ? "a shorter sentence or a smaller model"
+                                     : "fewer or shorter sentences");
   }
 
   json sentence = printable_object(sentence_json);
@@ -110,7 +138,9 @@ std::string Explorer::page(std::string_view curves) const {
     if (sentence["vocabulary"].is_object()) data["vocabulary"].update(sentence["vocabulary"]);
     sentence.erase("vocabulary");
   }
-  return detail::explorer_page(data.dump(-1, ' ', false, json::error_handler_t::replace));
+  return detail::explorer_page(
+      is_language_model_ ? detail::language_model_template : detail::translator_template,
+      data.dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
 }  // namespace heed::viz

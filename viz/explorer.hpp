@@ -1,6 +1,6 @@
 // The page that `heed explain` writes. Its sources are in viz/explorer/, where data.d.ts describes
 // its data. What every model has, parameters and a trace, arrives as tensors. What depends on the
-// kind of model arrives as JSON, which seq2seq::explorer_json makes for a translator.
+// kind of model arrives as JSON, which seq2seq::explorer_json or lm::explorer_json makes.
 #pragma once
 
 #include <cstddef>
@@ -17,8 +17,8 @@ class Explorer {
   /// `name` is the page's heading. Only the names and shapes of the parameters are shown.
   Explorer(std::string_view name, const NamedVariables& parameters, std::string_view model_json);
 
-  /// Adds a sentence, with the trace of its forward pass in a batch of one. It is refused if the
-  /// page would become too large to use.
+  /// Adds a sentence or a prompt, with the trace of its forward pass in a batch of one. It is
+  /// refused if the page would become too large to use.
   void add(const NamedVariables& trace, std::string_view sentence_json);
 
   /// The whole page, as HTML. `curves` is an SVG image of the training run, if there is one.
@@ -28,6 +28,7 @@ class Explorer {
   std::string model_;  // these hold JSON
   std::vector<std::string> sentences_;
   std::size_t bytes_ = 0;
+  bool is_language_model_ = false;
 };
 
 }  // namespace heed::viz

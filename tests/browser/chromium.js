@@ -5,7 +5,9 @@ const { spawn } = require("child_process");
 const { once } = require("events");
 const { pathToFileURL } = require("url");
 
-const keyCodes = { Tab: 9, Enter: 13, " ": 32, End: 35, Home: 36, ArrowRight: 39, ArrowDown: 40 };
+const keyCodes = {
+  Tab: 9, Enter: 13, " ": 32, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40,
+};
 
 class Chromium {
   /** @param {string} profile a folder for the browser's own files */

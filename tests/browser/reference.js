@@ -4,13 +4,20 @@
 
 const fs = require("fs");
 
-function readTensors(file) {
-  const bytes = fs.readFileSync(file);
-  const start = 8 + Number(bytes.readBigUInt64LE(0));
-  const header = JSON.parse(bytes.toString("utf8", 8, start));
+/** Returns a function from a tensor's name to its values, which may be in several files. */
+function readTensors(folder) {
+  const files = fs.readdirSync(folder).filter((name) => name.endsWith(".safetensors")).map((name) => {
+    const bytes = fs.readFileSync(`${folder}/${name}`);
+    const start = 8 + Number(bytes.readBigUInt64LE(0));
+    return { header: JSON.parse(bytes.toString("utf8", 8, start)), data: bytes.subarray(start) };
+  });
   return (name) => {
-    const { shape, data_offsets: [from, to] } = header[name];
-    const values = range((to - from) / 4).map((i) => bytes.readFloatLE(start + from + 4 * i));
+    const { header, data } = files.find((file) => name in file.header);
+    const { dtype, shape, data_offsets: [from, to] } = header[name];
+    // A bfloat16 is the upper half of a float32.
+    const size = { F32: 4, BF16: 2 }[dtype];
+    const values = range((to - from) / size).map((i) => Buffer.concat(
+      [Buffer.alloc(4 - size), data.subarray(from + size * i, from + size * (i + 1))]).readFloatLE());
     if (shape.length === 1) return values;
     return range(shape[0]).map((row) => values.slice(row * shape[1], (row + 1) * shape[1]));
   };
@@ -25,10 +32,21 @@ function softmax(scores) {
   return powers.map((power) => power / total(powers));
 }
 
+/** One head's workings. */
+function attendHead(query, key, value, causal) {
+  const width = query[0].length;
+  const dots = query.map((q) => key.map((k) => dot(q, k)));
+  const masked = dots.map((row, i) =>
+    row.map((x, j) => (causal && j > i ? -Infinity : x / Math.sqrt(width))));
+  const weights = masked.map(softmax);
+  const context = weights.map((row) => range(width).map((c) => dot(row, value.map((v) => v[c]))));
+  return { query, key, value, dots, masked, weights, context };
+}
+
 /** Returns each head's workings, by module path, and the probabilities of each next token. */
 function forward(folder, source, target) {
   const config = JSON.parse(fs.readFileSync(`${folder}/config.json`, "utf8"));
-  const tensor = readTensors(`${folder}/model.safetensors`);
+  const tensor = readTensors(folder);
   const [width, headWidth] = [config.d_model, config.d_model / config.heads];
   const embedding = tensor("embedding.weight");
   const attention = {};
@@ -54,13 +72,7 @@ function forward(folder, source, target) {
     attention[path] = range(config.heads).map((head) => {
       const project = (name, input) => linear(`${path}.${name}`, input)
         .map((row) => row.slice(head * headWidth, (head + 1) * headWidth));
-      const [query, key, value] = [project("query", rows), project("key", memory), project("value", memory)];
-      const dots = query.map((q) => key.map((k) => dot(q, k)));
-      const masked = dots.map((row, i) =>
-        row.map((x, j) => (causal && j > i ? -Infinity : x / Math.sqrt(headWidth))));
-      const weights = masked.map(softmax);
-      const context = weights.map((row) => range(headWidth).map((c) => dot(row, value.map((v) => v[c]))));
-      return { query, key, value, dots, masked, weights, context };
+      return attendHead(project("query", rows), project("key", memory), project("value", memory), causal);
     });
     const joined = rows.map((_, i) => attention[path].flatMap((head) => head.context[i]));
     return addAndNorm(path, rows, linear(`${path}.output`, joined));
@@ -80,4 +92,4 @@ function forward(folder, source, target) {
   return { attention, probabilities: states.map((row) => softmax(embedding.map((e) => dot(e, row)))) };
 }
 
-module.exports = { forward, softmax };
+module.exports = { attendHead, dot, forward, range, readTensors, softmax, total };

@@ -38,3 +38,22 @@ TEST_CASE("the explorer refuses a page that is empty, malformed or too large") {
       explorer.add({{"attention.weights", broadcast_to(ones({1}), {1, 8, 1000, 1000})}}, "{}"),
       "over 40 MB");
 }
+
+TEST_CASE("the explorer gives a language model its own page, and finds its attention") {
+  viz::Explorer explorer("model", {}, R"({"kind": "language_model"})");
+  explorer.add({{"h.0.attn.weights", ones({1, 1, 1, 1})}}, "{}");
+  const std::string page = explorer.page();
+  CHECK(page.find(R"(<section id="lens">)") != std::string::npos);
+  CHECK(page.find(R"(<section id="search">)") == std::string::npos);
+  CHECK(page.find(R"("h.0.attn":{"weights":)") != std::string::npos);
+}
+
+TEST_CASE("a prompt too long for a page is refused with the most tokens that fit") {
+  // A number takes 16/3 bytes, so 7.5 million fill a page. n tokens have 1,000 n (n + 50) here,
+  // which is 7.475 million for n = 65 and 7.656 million for n = 66.
+  viz::Explorer explorer("model", {}, R"({"kind": "language_model"})");
+  CHECK_ERROR(explorer.add({{"attn.weights", broadcast_to(ones({1}), {1, 1000, 100, 100})},
+                            {"attn.query", broadcast_to(ones({1}), {1, 1000, 100, 50})}},
+                           "{}"),
+              "the prompt has 100 tokens, but with this model at most 65 fit in a page of 40 MB");
+}

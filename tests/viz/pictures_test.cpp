@@ -167,7 +167,8 @@ TEST_CASE("a tensor is packed as base64, and no text can end the page's script")
   CHECK(viz::detail::packed(tensor({1, -2})) == "AACAPwAAAMA=");
   CHECK(viz::detail::packed(tensor({1, -2, 0.1})) == "AACAPwAAAMDNzMw9");
 
-  const std::string page = viz::detail::explorer_page(R"({"name":"</script><!--"})");
+  const std::string page =
+      viz::detail::explorer_page(viz::detail::translator_template, R"({"name":"</script><!--"})");
   CHECK(page.find(R"(>{"name":"\u003c/script>\u003c!--"}</script>)") != page.npos);
   CHECK(page.find("src=") == page.npos);
   CHECK(page.find("<link") == page.npos);

@@ -5,10 +5,10 @@
 
 namespace heed::viz::detail {
 
-std::string explorer_page(std::string_view json) {
+std::string explorer_page(std::string_view page_template, std::string_view json) {
   constexpr std::string_view slot = "\"DATA\"";
-  const auto place = explorer_template.find(slot);
-  std::string page(explorer_template.substr(0, place));
+  const auto place = page_template.find(slot);
+  std::string page(page_template.substr(0, place));
   // In JSON a < can only be inside a string, where \u003c means the same but ends no <script>.
   for (const char byte : json) {
     if (byte == '<') {
@@ -17,7 +17,7 @@ std::string explorer_page(std::string_view json) {
       page += byte;
     }
   }
-  return page += explorer_template.substr(place + slot.size());
+  return page += page_template.substr(place + slot.size());
 }
 
 std::string packed(const Tensor& tensor) {

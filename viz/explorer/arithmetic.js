@@ -1,4 +1,4 @@
-// Part 3, in detail: one query's way from dot products to its output.
+// Attention in detail: one query's way from dot products to its output.
 "use strict";
 
 /**

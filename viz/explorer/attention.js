@@ -1,43 +1,57 @@
-// Part 3: every head at a glance, and one of them enlarged.
+// Every head at a glance, and one of them enlarged.
 "use strict";
 
-/** @typedef {"source" | "target"} Side */
+/**
+ * The same attention in each layer of a stack, such as a decoder's cross-attention.
+ * @typedef {object} AttentionKind
+ * @property {string} label
+ * @property {string} note
+ * @property {string[]} paths one for each layer
+ * @property {number[]} queries the tokens that look
+ * @property {number[]} keys the tokens that are looked at
+ * @property {(query: number, head: number) => Child[]} remark goes below the arithmetic
+ */
 
-/** @type {{stack: string, part: string, label: string, note: string, from: Side, to: Side}[]} */
-const attentionKinds = [
-  { stack: "encoder", part: "self_attention", from: "source", to: "source",
-    label: "Encoder self-attention", note: "The input looks at itself." },
-  { stack: "decoder", part: "self_attention", from: "target", to: "target",
-    label: "Decoder self-attention",
-    note: data.config.causal_mask ? "The output looks back. Its future is masked (hatched)."
-      : "The output looks at itself, with no mask." },
-  { stack: "decoder", part: "cross_attention", from: "target", to: "source",
-    label: "Cross-attention", note: "The output looks at the input." },
-];
+const colorScheme = matchMedia("(prefers-color-scheme: dark)");
 
-/** @param {string} path */
-function attentionKindOf(path) {
-  return attentionKinds.filter(({ stack, part }) => path.startsWith(stack) && path.endsWith(part))[0];
-}
-
-/** @param {string} path such as "decoder.layers.1.cross_attention" */
+/** @param {string} path such as "decoder.layers.1.cross_attention" or "transformer.h.1.attn" */
 function layerOf(path) {
   return Number(path.split(".")[2]);
+}
+
+/**
+ * A good head to start with: the one whose queries most nearly pick out a key each.
+ * @param {Sentence} sentence
+ * @param {string[]} paths
+ * @param {(query: number, key: number) => boolean} counts whether that weight is of interest
+ */
+function sharpestHead(sentence, paths, counts = () => true) {
+  let best = { path: paths[0], head: 0, sharpness: -1 };
+  for (const path of paths) {
+    for (let head = 0; head < data.config.heads; head++) {
+      const weights = matrixOf(sentence.attention[path].weights, head);
+      const sharpness = sum(Array.from(weights[0], (_, key) =>
+        Math.max(...weights.map((row, query) => (counts(query, key) ? row[key] : 0)))));
+      if (sharpness > best.sharpness) best = { path, head, sharpness };
+    }
+  }
+  return best;
 }
 
 class AttentionView {
   /**
    * @param {Sentence} sentence
+   * @param {AttentionKind[]} kinds
+   * @param {{path: string, head: number, query: number}} start what is chosen at first
    * @param {(path: string, layer: number) => void} announce called when the reader chooses a head
    */
-  constructor(sentence, announce) {
+  constructor(sentence, kinds, { path, head, query }, announce = () => {}) {
     this.sentence = sentence;
+    this.kinds = kinds;
     this.announce = announce;
-    this.paths = Object.keys(sentence.attention).sort((a, b) => layerOf(a) - layerOf(b));
-    const { path, head } = this.sharpestCrossAttention();
     this.path = path;
     this.head = head;
-    this.query = Math.min(2, sentence.target.length - 1);
+    this.query = query;
     this.lines = false;
     this.scaling = data.config.scale_attention;
 
@@ -52,21 +66,14 @@ class AttentionView {
       this.scaling = scaling.checked;
       this.draw();
     };
+    // A canvas keeps the colours that it was painted in.
+    colorScheme.onchange = () => this.draw();
     this.draw();
   }
 
-  /** A good head to start with: the one whose queries most nearly pick out a key each. */
-  sharpestCrossAttention() {
-    let best = { path: this.paths[0], head: 0, sharpness: -1 };
-    for (const path of this.paths.filter((name) => name.endsWith("cross_attention"))) {
-      for (let head = 0; head < data.config.heads; head++) {
-        const weights = matrixOf(this.sentence.attention[path].weights, head);
-        const sharpness = sum(this.sentence.source.map((_, key) =>
-          Math.max(...weights.map((row) => row[key]))));
-        if (sharpness > best.sharpness) best = { path, head, sharpness };
-      }
-    }
-    return best;
+  /** @param {string} path */
+  kindOf(path) {
+    return this.kinds.filter(({ paths }) => paths.includes(path))[0];
   }
 
   /** @param {string} path */
@@ -77,11 +84,11 @@ class AttentionView {
 
   draw() {
     byId("what-if").hidden = this.scaling === data.config.scale_attention;
-    byId("heads").replaceChildren(...attentionKinds.map((kind) => {
+    byId("heads").replaceChildren(...this.kinds.map((kind) => {
       const heads = Array.from({ length: data.config.heads }, (_, head) => head);
       const grid = html("div", { class: "grid scroller", style: `--heads: ${heads.length}` },
         html("small", {}, "head"), ...heads.map((head) => html("small", {}, String(head))));
-      for (const path of this.paths.filter((name) => attentionKindOf(name) === kind)) {
+      for (const path of kind.paths) {
         grid.append(html("small", {}, `layer ${layerOf(path)}`),
           ...heads.map((head) => this.thumbnail(path, head)));
       }
@@ -91,8 +98,8 @@ class AttentionView {
   }
 
   /** @param {string} path @param {number} head */
-  static title(path, head) {
-    return `${attentionKindOf(path).label}, layer ${layerOf(path)}, head ${head}`;
+  title(path, head) {
+    return `${this.kindOf(path).label}, layer ${layerOf(path)}, head ${head}`;
   }
 
   /** @param {string} path @param {number} head */
@@ -105,33 +112,28 @@ class AttentionView {
     };
     const label = choice("head", path === this.path && head === this.head, choose,
       pixels(weights.map((row) => Array.from(row, shadeOf)), 1, mask));
-    label.title = AttentionView.title(path, head);
+    label.title = this.title(path, head);
     label.children[0].setAttribute("aria-label", label.title);
     return label;
   }
 
   showHead() {
-    const kind = attentionKindOf(this.path);
-    const tokens = { queries: this.sentence[kind.from], keys: this.sentence[kind.to] };
+    const kind = this.kindOf(this.path);
     const head = headOf(this.sentence.attention[this.path], this.head, this.scaling);
-    this.query = Math.min(this.query, tokens.queries.length - 1);
+    this.query = Math.min(this.query, kind.queries.length - 1);
     const showQuery = () => {
-      showArithmetic(head, tokens, this.query, this.scaling);
-      if (kind.from === "target") {
-        const next = this.sentence.predictions[this.query].chosen.token;
-        byId("arithmetic").append(html("p", { class: "quiet" }, "After ",
-          token(tokens.queries[this.query]), ", the decoder looks for what it needs to write ", token(next),
-          "."));
-      }
+      showArithmetic(head, kind, this.query, this.scaling);
+      const remark = kind.remark(this.query, this.head);
+      if (remark.length) byId("arithmetic").append(html("p", { class: "quiet" }, ...remark));
       byId("map").querySelectorAll("[data-query]").forEach((element, query) =>
         element.classList.toggle("chosen", query === this.query));
     };
-    const labels = tokens.queries.map((id, query) => choice("query", query === this.query, () => {
+    const labels = kind.queries.map((id, query) => choice("query", query === this.query, () => {
       this.query = query;
       showQuery();
     }, token(id)));
-    byId("head-title").textContent = AttentionView.title(this.path, this.head);
-    byId("map").replaceChildren((this.lines ? linesBetween : heatMap)(head, labels, tokens.keys));
+    byId("head-title").textContent = this.title(this.path, this.head);
+    byId("map").replaceChildren((this.lines ? linesBetween : heatMap)(head, labels, kind.keys));
     showQuery();
   }
 }

@@ -57,21 +57,6 @@ function tableRow(tag, cells, attributes = {}) {
 }
 
 /**
- * A token's text, with its spaces made visible.
- * @param {number} id
- */
-function spelling(id) {
-  return data.vocabulary[id].replace(/ /g, "␣");
-}
-
-/** @param {number} id */
-function token(id) {
-  const pieces = spelling(id).split(/(␣)/).filter(Boolean);
-  return html("bdi", { class: id < 3 ? "token special" : "token" },
-    ...pieces.map((piece) => (piece === "␣" ? html("span", { class: "space" }, piece) : piece)));
-}
-
-/**
  * One of a group of choices. It is a real radio button, so the arrow keys move through the group.
  * @param {string} group
  * @param {boolean} checked

@@ -1,20 +1,25 @@
-# cmake -DOUTPUT=FILE.cpp -P embed.cmake: page.html, with each style sheet and script that it names
-# written into it, as a C++ string.
-file(READ ${CMAKE_CURRENT_LIST_DIR}/page.html page)
+# cmake -DOUTPUT=FILE.cpp -P embed.cmake: each page.html, with the pieces of HTML, the style sheets
+# and the scripts that it names written into it, as a C++ string.
 
-file(GLOB styles RELATIVE ${CMAKE_CURRENT_LIST_DIR} ${CMAKE_CURRENT_LIST_DIR}/*.css)
-foreach(name ${styles})
-  file(READ ${CMAKE_CURRENT_LIST_DIR}/${name} text)
-  string(REPLACE "<link rel=\"stylesheet\" href=\"${name}\">" "<style>\n${text}</style>" page "${page}")
-endforeach()
+# In `page`, replaces each match of `pattern` with the file that it names, between two tags.
+function(insert_files folder pattern open close)
+  string(REGEX MATCHALL "${pattern}" mentions "${page}")
+  foreach(mention ${mentions})
+    string(REGEX REPLACE "${pattern}" "\\1" name "${mention}")
+    file(READ ${folder}/${name} text)
+    string(REPLACE "${mention}" "${open}${text}${close}" page "${page}")
+  endforeach()
+  set(page "${page}" PARENT_SCOPE)
+endfunction()
 
-file(GLOB scripts RELATIVE ${CMAKE_CURRENT_LIST_DIR} ${CMAKE_CURRENT_LIST_DIR}/*.js)
-foreach(name ${scripts})
-  file(READ ${CMAKE_CURRENT_LIST_DIR}/${name} text)
-  string(REPLACE "<script src=\"${name}\"></script>" "<script>\n${text}</script>" page "${page}")
-endforeach()
-
-file(WRITE ${OUTPUT} "#include \"viz/detail/explorer.hpp\"
-
-const std::string_view heed::viz::detail::explorer_template = R\"heed_page(${page})heed_page\";
+file(WRITE ${OUTPUT} "#include \"viz/detail/explorer.hpp\"\n")
+foreach(kind translator language_model)
+  set(folder ${CMAKE_CURRENT_LIST_DIR}/${kind})
+  file(READ ${folder}/page.html page)
+  insert_files(${folder} "<!-- insert ([a-z_./]+) -->\n" "" "")
+  insert_files(${folder} "<link rel=\"stylesheet\" href=\"([a-z_./]+)\">" "<style>\n" "</style>")
+  insert_files(${folder} "<script src=\"([a-z_./]+)\"></script>" "<script>\n" "</script>")
+  file(APPEND ${OUTPUT} "
+const std::string_view heed::viz::detail::${kind}_template = R\"heed_page(${page})heed_page\";
 ")
+endforeach()

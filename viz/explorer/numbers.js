@@ -25,7 +25,8 @@ function matrixOf(tensor, head) {
     values.subarray((head * rows + i) * columns, (head * rows + i + 1) * columns));
 }
 
-const keyWidth = data.config.d_model / data.config.heads;
+/** d_k, the length of a query or a key. */
+const keyWidth = Object.values(data.sentences[0].attention)[0].query.shape[2];
 
 /** What the model divided its dot products by. */
 const divisor = data.config.scale_attention ? Math.sqrt(keyWidth) : 1;
@@ -56,7 +57,10 @@ function weightsOf(traced, index, scaling) {
  */
 function headOf(traced, index, scaling) {
   const { scores, mask, weights } = weightsOf(traced, index, scaling);
-  const [query, key, value] = [traced.query, traced.key, traced.value].map((t) => matrixOf(t, index));
+  const query = matrixOf(traced.query, index);
+  // With grouped heads, several query heads in a row read the same keys and values.
+  const group = Math.floor(index / (traced.query.shape[0] / traced.key.shape[0]));
+  const [key, value] = [matrixOf(traced.key, group), matrixOf(traced.value, group)];
   const context = scaling === data.config.scale_attention ? matrixOf(traced.context, index)
     : weights.map((row) => Array.from({ length: keyWidth }, (_, c) =>
       value.reduce((total, vector, j) => total + row[j] * vector[c], 0)));

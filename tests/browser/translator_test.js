@@ -1,34 +1,20 @@
-// Trains a small model, has heed explain it, and uses the page as a reader would.
+// Trains a small translator, has heed explain it, and uses the page as a reader would.
 "use strict";
 
 const assert = require("assert").strict;
-const { spawnSync } = require("child_process");
 const fs = require("fs");
-const os = require("os");
 const path = require("path");
 
-const { Chromium } = require("./chromium");
 const { forward, softmax } = require("./reference");
+const { assertHeadShown, assertShown, assertVectorsShown, attempt, browser, count, folder, heed, tabStops,
+  text } = require("./support");
 
-const program = path.resolve(process.argv[2]);
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), "heed-browser-"));
 const model = path.join(folder, "<b>model & co");
 const page = path.join(folder, "page.html");
-const browser = new Chromium(path.join(folder, "profile"));
 
 const sentence = "red fish swims under small boats";
 const awkward = "</script><!-- \"a\" & 'b' 注意 🙂 <img src=x>";
 let reference;
-
-function attempt(words, input) {
-  return spawnSync(program, words, { input, encoding: "utf8", cwd: folder });
-}
-
-function heed(words, input) {
-  const { status, stdout, stderr, error } = attempt(words, input);
-  assert.equal(status, 0, `heed ${words[0]}: ${error || stderr}`);
-  return stdout.replace(/\n$/, "");
-}
 
 /** A short run on reversing words, which leaves the model unsure enough for the beam to matter. */
 function train(out, ...flags) {
@@ -41,15 +27,6 @@ function train(out, ...flags) {
     "--batch-tokens", "256", "--warmup", "1", "--valid-size", "20", "--threads", "1", ...flags]);
 }
 
-/** What is shown, rounded to `decimals`, must be what is expected, give or take float32's error. */
-function assertShown(shown, expected, decimals) {
-  assert.equal(shown.length, expected.length);
-  const close = (x, i) => x === expected[i] || Math.abs(x - expected[i]) < 0.5 / 10 ** decimals + 2e-4;
-  assert.ok(shown.every(close), `the page shows ${shown}, but should show ${expected}`);
-}
-
-const text = async (selector) => (await browser.texts(selector))[0];
-const count = async (selector) => (await browser.texts(selector)).length;
 const spelt = (tokens) => tokens.join("").replace(/␣/g, " ");
 const idsOf = (line) => heed(["bpe", "encode", `${model}/tokenizer.json`, "--ids"], `${line}\n`)
   .split(" ").map(Number);
@@ -98,18 +75,7 @@ const tests = {
       [0, 1].flatMap((layer) => reference.attention[kind.replace("N", layer)]));
     assert.equal(await count("#heads .choice"), heads.length);
     for (const [index, head] of heads.entries()) {
-      const query = index % head.weights.length;
-      await browser.click("#heads .choice", index);
-      await browser.click("#map .choice", query);
-      assertShown(await browser.numbers("#arithmetic .dot"), head.dots[query], 2);
-      assertShown(await browser.numbers("#arithmetic .score"), head.dots[query].map((x) => x / 4), 2);
-      assertShown(await browser.numbers("#arithmetic .seen"), head.masked[query], 2);
-      assertShown(await browser.numbers("#arithmetic .weight"), head.weights[query], 3);
-
-      const cells = await browser.run(() => [...document.querySelectorAll("#map td")].map((td) => td.title));
-      assert.deepEqual(cells.map((title) => title === "masked"),
-        head.masked.flat().map((x) => x === -Infinity));
-      assertShown(cells.map((title) => Number(title.split(": ").pop()) || 0), head.weights.flat(), 3);
+      await assertHeadShown(index, index % head.weights.length, head);
     }
   },
 
@@ -118,10 +84,7 @@ const tests = {
     await browser.click("#heads .choice", 1);
     await browser.click("#map tbody tr", 3);
     await browser.click("#arithmetic .dot", 1);
-    assertShown(await browser.numbers("#vectors td"), [
-      head.query[3], head.key[1], head.query[3].map((q, i) => q * head.key[1][i]), head.value[1],
-      head.value[1].map((v) => v * head.weights[3][1]), head.context[3],
-    ].flat(), 2);
+    await assertVectorsShown(head, 3, 1);
   },
 
   async "without the scaling softmax sharpens, and the mask still holds"() {
@@ -197,7 +160,7 @@ const tests = {
 
   async "a damaged log costs the page only its curves"() {
     heed(["average", model, model, "--out", "damaged"]);
-    fs.writeFileSync(path.join(folder, "damaged/log.jsonl"), "{\"step\": 1");
+    fs.writeFileSync(path.join(folder, "damaged/log.jsonl"), "{\"step\": 1\n");
     const { status, stderr } = attempt(["explain", "damaged", sentence, "--out", "damaged.html"]);
     assert.equal(status, 0);
     assert.match(stderr, /no training curves: .*log\.jsonl, line 1/);
@@ -216,11 +179,7 @@ const tests = {
   },
 
   async "the keyboard reaches every control, and works it"() {
-    const reached = new Set();
-    for (let presses = 0; presses < 60; presses++) {
-      await browser.press("Tab");
-      reached.add(await browser.run(() => (document.activeElement.closest("[id]") || {}).id));
-    }
+    const reached = await tabStops();
     for (const id of ["sentence", "merge-stepper", "layer-chooser", "diagram", "heads", "view-chooser",
       "scaling", "map", "arithmetic", "vectors-title", "steps", "search-stepper", "tree", "alpha"]) {
       assert.ok(reached.has(id), `Tab never reaches #${id}`);
@@ -281,43 +240,13 @@ const tests = {
   },
 };
 
-/** Every test starts on a fresh page, and must end with a silent console and no request made. */
-async function check(test) {
-  browser.complaints = [];
-  browser.requests = [];
-  await browser.open(page);
-  await test();
-  assert.deepEqual(browser.complaints, []);
-  assert.deepEqual(browser.requests.filter((url) => !/^file:.*\.html$/.test(url)), []);
-}
-
-async function main() {
-  await browser.start();
+async function prepare() {
   train(model, "--norm", "post", "--d-model", "32", "--heads", "2", "--layers", "2", "--d-ff", "48",
     "--steps", "150");
   heed(["explain", model, sentence, awkward, "red\x1b[2J\nfish", "--out", page]);
   await browser.open(page);
   const target = await browser.run("() => data.sentences[0].target");
   reference = forward(model, [...idsOf(sentence), 2], target);
-
-  let failed = 0;
-  for (const [name, test] of Object.entries(tests)) {
-    try {
-      await check(test);
-    } catch (error) {
-      console.log(`FAILED: ${name}\n${error.stack}\n`);
-      failed++;
-    }
-  }
-  console.log(`${Object.keys(tests).length - failed} passed, ${failed} failed`);
-  return failed === 0 ? 0 : 1;
 }
 
-main().catch((error) => {
-  console.log(`${error.stack}\n0 passed, 1 failed`);
-  return 1;
-}).then(async (status) => {
-  await browser.stop();
-  fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-  process.exitCode = status;
-});
+module.exports = { page, prepare, tests };

@@ -1,6 +1,21 @@
 // Part 1: the merges of byte-pair encoding, replayed.
 "use strict";
 
+/**
+ * A token's text, with its spaces made visible.
+ * @param {number} id
+ */
+function spelling(id) {
+  return data.vocabulary[id].replace(/ /g, "␣");
+}
+
+/** @param {number} id */
+function token(id) {
+  const pieces = spelling(id).split(/(␣)/).filter(Boolean);
+  return html("bdi", { class: id < 3 ? "token special" : "token" },
+    ...pieces.map((piece) => (piece === "␣" ? html("span", { class: "space" }, piece) : piece)));
+}
+
 /** @param {Sentence} sentence */
 function showTokens({ characters, merges, source }) {
   /** @param {number} id @param {boolean} fresh @param {Child[]} below */
