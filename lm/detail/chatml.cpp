@@ -36,11 +36,11 @@ std::optional<std::string> take_string(std::string_view& source) {
     }
     if (source[i] != '\\') {
       text += source[i];
-    } else if (++i < source.size() && std::string_view("n'\"\\").find(source[i]) < 4) {
-      text += source[i] == 'n' ? '\n' : source[i];
-    } else {
-      break;
+      continue;
     }
+    const std::string_view escaped = source.substr(++i, 1);
+    if (escaped.find_first_of("n'\"\\") != 0) break;
+    text += escaped == "n" ? "\n" : escaped;
   }
   return std::nullopt;
 }

@@ -63,7 +63,7 @@ std::optional<fs::path> cached_model(const std::string& name) {
   if (!fs::is_regular_file(model / "refs/main", absent)) return std::nullopt;
   std::string revision = base::read_file(model / "refs/main", 1024);
   revision.erase(std::min(revision.find_first_of("\r\n"), revision.size()));
-  const fs::path folder = model / "snapshots" / revision;
+  fs::path folder = model / "snapshots" / revision;
   if (!is_name_part(revision) || !fs::is_directory(folder, absent)) return std::nullopt;
   return folder;
 }
