@@ -84,7 +84,8 @@ Request read_request(CommandLine& line, const AllSettings& all) {
   for (const training::Setting& setting : table) line.flags.push_back(flag_for(setting));
   line.description =
       "Give the data, and a folder for the result. Flags override --config, which overrides the\n"
-      "preset. Ctrl-C saves and stops, and --resume goes on to the very same weights.";
+      "preset. Ctrl-C saves and stops, and --resume goes on to the very same weights.\n"
+      "The defaults below are a translator's; docs/training.md lists a language model's.";
   line.threads = true;
   line.examples = {"heed train --task reverse --out runs/reverse",
                    "heed train --source train.en --target train.de --minutes 10 --out runs/en-de",

@@ -44,9 +44,9 @@ void require_memory_to_train(const nn::LanguageModelConfig& config, const Traini
   const double in_adapters =
       config.layers * (11.0 * config.d_model + 3.0 * config.d_ff) * settings.lora.value_or(0);
   // What learns needs its gradient and Adam's two means, and room for those two again while saving.
-  // One more copy is a new model itself, or the merged one. A model of --init is in memory already.
-  const double for_weights = 5 * (settings.lora ? in_adapters : parameters) +
-                             (settings.run.init.empty() || settings.lora ? parameters : 0);
+  double for_weights = 5 * (settings.lora ? in_adapters : parameters);
+  if (settings.lora) for_weights += 2 * parameters;  // the merged model, and its file's bytes
+  if (settings.run.init.empty()) for_weights += parameters;  // that of --init is loaded already
   // What the backward pass keeps for a token. The plain forms keep attention and logits whole.
   double a_layer = 12.0 * config.d_model + 3.0 * config.d_ff;
   if (settings.run.plain) a_layer += 4.0 * config.heads * data.longest_row();

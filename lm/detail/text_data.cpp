@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "base/memory.hpp"
@@ -52,6 +54,11 @@ TextData::TextData(const TrainSettings& settings, const Passages& passages,
   std::string valid_name = "the same text, held out";
   if (!settings.valid_text.empty()) {
     valid_name = settings.valid_text.string();
+    for (const std::filesystem::path& file : settings.text) {
+      if (std::error_code missing; !equivalent(file, settings.valid_text, missing)) continue;
+      info_.warnings.push_back(valid_name +
+                               " is trained on too, which flatters the validation loss");
+    }
     valid_text = text::TextReader(settings.valid_text, settings.encoding).rest();
     if (const auto unknown = tokenizer.unknown_characters(valid_text); !unknown.empty()) {
       info_.warnings.push_back(unknown_character_warning(unknown, valid_name));

@@ -180,7 +180,9 @@ TEST_CASE_FIXTURE(TextWorkshop,
   CHECK_REFUSED(attempt("translator", on_text + Flags{{"--resume", ""}}), 1, "run of a translator");
 }
 
-TEST_CASE_FIXTURE(TextWorkshop, "characters that the tokenizer lacks get a warning") {
+TEST_CASE_FIXTURE(TextWorkshop, "what flatters the validation loss gets a warning") {
+  CHECK_CONTAINS(train("same", on_text + Flags{{"--valid-text", *this / "pairs.tsv"}}),
+                 "is trained on too");
   write("valid.txt", "number 好\n");
   CHECK_CONTAINS(train("run", on_text + Flags{{"--tokens", "characters"}, {"--vocab-size", "-"}}),
                  "the tokenizer lacks 1 character of");
