@@ -46,6 +46,10 @@ if(HEED_BUILD_TESTS)
                    ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:classifier>)
 endif()
 
+add_executable(exact_match exact_match.cpp)
+heed_configure(exact_match)
+link_included(exact_match ${CMAKE_CURRENT_SOURCE_DIR}/exact_match.cpp)
+
 add_library(exercise_support OBJECT EXCLUDE_FROM_ALL support/checker.cpp)
 heed_configure(exercise_support)
 heed_precompile(exercises exercise_support)

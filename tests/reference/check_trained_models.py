@@ -18,7 +18,7 @@ from typing import Any
 import peft
 import torch
 import transformers
-from make_fine_tuning import DATA, chat_batch
+from make_fine_tuning import DATA, chat_batch  # type: ignore[import-not-found]
 
 ROOT = DATA.parents[1]
 
