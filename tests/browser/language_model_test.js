@@ -175,8 +175,19 @@ Object.assign(tests, {
     }
   },
 
-  async "a model without a training log has no part for it"() {
+  async "only a model that heed trained has curves, and a character that it lacks gets a warning"() {
     assert.equal(await count("#training[hidden], #training-link[hidden]"), 2);
+    fs.writeFileSync(path.join(folder, "abc.txt"), "abc cab\n".repeat(500));
+    heed(["train", "--text", "abc.txt", "--tokens", "characters", "--context", "16", "--d-model", "8",
+      "--heads", "1", "--layers", "1", "--steps", "4", "--threads", "1", "--out", "abc"]);
+    const { status, stderr } = attempt(["explain", "abc", "cab x", "--out", pageOf("abc")]);
+    assert.equal(status, 0);
+    assert.match(stderr, /prompt 1 has characters that .* lacks.*: x/);
+    await browser.open(pageOf("abc"));
+    assert.equal(await count("#training[hidden], #training-link[hidden]"), 0);
+    assert.ok((await browser.texts("#curves svg text")).some((label) => /learning rate/i.test(label)));
+    // Five characters, U+FFFD and three special tokens: fewer than the table has room for.
+    assert.equal(await count("#candidates tbody tr"), 9);
   },
 
   async "what cannot be shown is refused, and an earlier page is left as it was"() {
