@@ -12,6 +12,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/index.hpp"
+
 namespace heed::cli {
 
 /// The command line makes no sense. The program prints the message and exits with status 2.
@@ -39,7 +41,7 @@ struct Flag {
   using PointerToAny = std::variant<bool*, Value*..., std::optional<Value>*...,
                                     std::vector<std::string>*, std::vector<std::filesystem::path>*>;
   using Target =
-      PointerToAny<int, std::int64_t, std::uint64_t, double, std::string, std::filesystem::path>;
+      PointerToAny<int, Index, std::uint64_t, double, std::string, std::filesystem::path>;
 
   std::string
       name;       ///< "--name", or "NAME" for an argument, which is required if it has no default

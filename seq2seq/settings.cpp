@@ -64,6 +64,8 @@ training::SettingTable setting_table(TrainSettings& settings) {
     {.name = "columns", .field = &s.columns,
      .help = "The table's source and target, by number or header name", .placeholder = "A,B",
      .may_change = true},
+    {.name = "keep-wide-rows", .field = &s.keep_wide_rows,
+     .help = "Keep the table's rows that have more tabs than the others", .may_change = true},
     {.name = "encoding", .field = &s.encoding,
      .help = "The files' encoding, if it is not Unicode, such as GB18030", .placeholder = "NAME",
      .may_change = true},

@@ -75,6 +75,7 @@ struct TrainSettings {
   Index accumulate = 1;
   bool keep_best = false;
   bool plain = false;
+  bool keep_wide_rows = false;
 
   bool operator==(const TrainSettings&) const = default;
 };

@@ -41,6 +41,8 @@ struct CorpusOptions {
   bool keep_empty = false;
   /// The encoding of files that are not UTF-8 or UTF-16, as iconv names it: "GB18030", say.
   std::string encoding = {};
+  /// Keep a row that has more tabs or bars than the others: its further cells are only notes.
+  bool keep_wide_rows = false;
 };
 
 /// Two files in which line n of one translates line n of the other, or <seg> n does.

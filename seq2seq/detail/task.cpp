@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <new>
+#include <utility>
 
 #include "seq2seq/detail/config.hpp"
 #include "seq2seq/detail/report.hpp"
@@ -69,6 +70,14 @@ double bleu_of(const std::vector<Sample>& samples) {
 }
 
 }  // namespace
+
+/// heed 1.0, whose records name no task, kept wide rows. Its runs need the same pairs to go on.
+TranslationTask::TranslationTask(TrainSettings settings) : settings_(std::move(settings)) {
+  auto record = settings_.resume ? training::read_record(settings_.out) : std::nullopt;
+  if (!record) return;
+  const bool kept = record->settings.values["keep-wide-rows"] == training::Value(true);
+  if (kept || record->task.empty()) settings_.keep_wide_rows = true;
+}
 
 /// A setting that has no effect is left out, and so is neither recorded nor compared.
 training::SettingTable TranslationTask::settings() {

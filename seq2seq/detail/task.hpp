@@ -3,7 +3,6 @@
 
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "seq2seq/detail/batch_stream.hpp"
@@ -13,7 +12,7 @@ namespace heed::seq2seq::detail {
 
 class TranslationTask final : public training::Task {
  public:
-  explicit TranslationTask(TrainSettings settings) : settings_(std::move(settings)) {}
+  explicit TranslationTask(TrainSettings settings);
 
   std::string name() const override { return "translation"; }
   training::SettingTable settings() override;

@@ -25,7 +25,8 @@ constexpr std::size_t pairs_per_chunk = 1 << 14;
 Corpus read_files(const fs::path& source, const fs::path& target, const fs::path& pairs,
                   const TrainSettings& settings) {
   const text::CorpusOptions options = {.columns = pairs.empty() ? "" : settings.columns,
-                                       .encoding = settings.encoding};
+                                       .encoding = settings.encoding,
+                                       .keep_wide_rows = settings.keep_wide_rows};
   Corpus corpus = pairs.empty() ? text::read_aligned(source, target, options)
                                 : text::read_pairs(pairs, options);
   corpus.layout = pairs.empty() ? fmt::format("{} and {}", source.string(), target.string())

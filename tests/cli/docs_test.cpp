@@ -10,7 +10,7 @@ using namespace heed::testing;
 
 namespace {
 
-using Names = std::set<std::string>;
+using NameSet = std::set<std::string>;
 using Tokens = std::vector<std::string>;
 
 std::string project_file(const std::string& path) {
@@ -40,7 +40,7 @@ Tokens cpp_tokens(std::string_view code) {
 
 /// The words of a header's declarations: none from a detail namespace, a private section, a list of
 /// parameters or a function's body.
-Names public_words(std::string_view header) {
+NameSet public_words(std::string_view header) {
   struct Block {
     bool hidden = false;
     bool in_private = false;
@@ -48,7 +48,7 @@ Names public_words(std::string_view header) {
   std::vector<Block> blocks(1);
   Tokens statement;  // so far
   int parentheses = 0;
-  Names words;
+  NameSet words;
   const auto has = [&](const char* word) { return std::ranges::count(statement, word) > 0; };
   for (const std::string& token : cpp_tokens(header)) {
     parentheses += int{token == "("} - int{token == ")"};
@@ -75,7 +75,7 @@ Names public_words(std::string_view header) {
 }
 
 /// A header and those that it includes, directly or not.
-void add_headers(const std::string& header, Names& headers) {
+void add_headers(const std::string& header, NameSet& headers) {
   if (!headers.insert(header).second) return;
   constexpr std::string_view start = "#include \"";
   for (const std::string& line : lines_of(project_file(header))) {
@@ -84,18 +84,18 @@ void add_headers(const std::string& header, Names& headers) {
   }
 }
 
-Names words_offered_by(const std::string& header) {
-  Names headers;
+NameSet words_offered_by(const std::string& header) {
+  NameSet headers;
   add_headers(header, headers);
-  Names words;
+  NameSet words;
   for (const std::string& file : headers) words.merge(public_words(project_file(file)));
   return words;
 }
 
 /// The library's names in the `code` of a table's cell. In brackets, and anywhere in a note, a bare
 /// word in lower case is an argument or prose.
-Names names_in_cell(const std::string& cell, bool is_note) {
-  Names names;
+NameSet names_in_cell(const std::string& cell, bool is_note) {
+  NameSet names;
   std::istringstream parts(cell);
   for (std::string code; std::getline(parts, code, '`') && std::getline(parts, code, '`');) {
     const Tokens tokens = cpp_tokens("; ; " + code + " ;");
@@ -105,7 +105,7 @@ Names names_in_cell(const std::string& cell, bool is_note) {
       if (token.find_first_of("([{") == 0) ++depth;
       if (token.find_first_of(")]}") == 0) --depth;
       if (std::isalpha(static_cast<unsigned char>(token[0])) == 0) continue;
-      const Names foreign = {"std", "fmt", "torch"};
+      const NameSet foreign = {"std", "fmt", "torch"};
       if (foreign.contains(token) || foreign.contains(tokens[i - 2])) continue;
       const bool is_member =
           tokens[i - 1] == "::" || (tokens[i - 1] == "." && !is_name_letter(tokens[i - 2][0]));
@@ -132,8 +132,8 @@ Tokens cells_of(const std::string& row) {
 }
 
 /// Every --flag that a text mentions.
-Names flags_in(const std::string& text) {
-  Names flags;
+NameSet flags_in(const std::string& text) {
+  NameSet flags;
   for (std::size_t end = 0, start = 0; (start = text.find("--", end)) != std::string::npos;) {
     end = text.find_first_not_of("-abcdefghijklmnopqrstuvwxyz0123456789", start);
     flags.insert(text.substr(start, end - start));
@@ -151,7 +151,7 @@ std::string manual_section(const std::string& heading) {
 }  // namespace
 
 TEST_CASE("a name in a comment, a body, a private section or a detail namespace is not public") {
-  const Names words = public_words(R"(
+  const NameSet words = public_words(R"(
     namespace heed::detail { void a(); }
     namespace heed {  // b
     namespace detail { struct c { int d; }; }
@@ -172,15 +172,15 @@ TEST_CASE("a name in a comment, a body, a private section or a detail namespace 
   }
   for (const char name : std::string("abcdhijklm")) CHECK_MESSAGE(!words.contains({name}), name);
   CHECK(names_in_cell("`f(x, {.a = Kind::b})`, or `.g`", false) ==
-        Names{"f", "a", "Kind", "b", "g"});
+        NameSet{"f", "a", "Kind", "b", "g"});
 }
 
 TEST_CASE("every name in docs/api.md is public, in the header that its row gives") {
-  Names installed;  // umbrella_test.cmake checks that these are the installed ones
+  NameSet installed;  // umbrella_test.cmake checks that these are the installed ones
   add_headers("heed.hpp", installed);
-  const Names everything = words_offered_by("heed.hpp");
+  const NameSet everything = words_offered_by("heed.hpp");
   std::string header;
-  Names offered;
+  NameSet offered;
   std::size_t checked = 0;
   for (const std::string& row : lines_of(project_file("docs/api.md"))) {
     if (!row.starts_with('|')) header.clear();
@@ -207,8 +207,9 @@ TEST_CASE("every flag in a command's help is in that command's part of the manua
   std::size_t checked = 0;
   for (Arguments words : listed_commands()) {
     const std::string command = words.front();
-    const Names documented = flags_in(manual_section("What they share") + manual_section(command) +
-                                      (command == "train" ? project_file("docs/training.md") : ""));
+    const NameSet documented =
+        flags_in(manual_section("What they share") + manual_section(command) +
+                 (command == "train" ? project_file("docs/training.md") : ""));
     words.emplace_back("--help");
     for (const std::string& line : lines_of(run_heed(words).out)) {
       const std::size_t start = line.find_first_not_of(' ');

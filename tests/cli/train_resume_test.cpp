@@ -102,6 +102,23 @@ TEST_CASE("a run stored in format 1 goes on from its checkpoint") {
   CHECK(rows[1].second < rows[0].second);
 }
 
+TEST_CASE("a run that heed 1.0 began keeps a row with a note, however often it is resumed") {
+  const TempFolder folder;
+  fs::copy(HEED_TEST_DATA "/stored-run", folder / "run", fs::copy_options::recursive);
+  std::string pairs = bytes_of(folder / "run/pairs.tsv");
+  folder.write("run/pairs.tsv", pairs.insert(pairs.find('\n'), "\ta note"));  // 1.0 ignored it
+  for (const char* steps : {"22", "24"}) {
+    const Outcome resumed =
+        run_heed({"train", "--resume", "--out", ".", "--steps", steps}, {.folder = folder / "run"});
+    CHECK_MESSAGE(resumed.status == 0, resumed.err);
+    CHECK(resumed.err.find("skipped") == std::string::npos);
+  }
+  const Outcome fresh = run_heed(
+      {"train", "--pairs", "run/pairs.tsv", "--preset", "toy", "--steps", "1", "--out", "fresh"},
+      {.folder = folder.path()});
+  CHECK_CONTAINS(fresh.err, "skipped 1, more columns than other rows");
+}
+
 // HEED_TEST_KILLS=100 makes this the long version.
 TEST_CASE("a run killed at a random moment resumes to the unbroken run's bytes") {
   const char* asked = std::getenv("HEED_TEST_KILLS");

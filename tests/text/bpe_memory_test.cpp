@@ -12,15 +12,8 @@
 
 namespace {
 
-/// Starts measuring afresh. Only Linux can, and a sanitizer's own memory would be counted too.
+/// Starts measuring afresh. Only Linux can.
 bool reset_peak_memory() {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  return false;
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-  return false;
-#endif
-#endif
   return static_cast<bool>(std::ofstream("/proc/self/clear_refs") << "5" << std::flush);
 }
 
@@ -32,7 +25,7 @@ double peak_memory() {
 }  // namespace
 
 TEST_CASE("learning BPE on Chinese takes under 17 times the memory of its text" *
-          doctest::skip(!reset_peak_memory())) {
+          doctest::test_suite("native") * doctest::skip(!reset_peak_memory())) {
   // Sentences of words from a dictionary. As in a language, a few words and characters are common.
   heed::Rng rng(1);
   const auto zipf = [&](int count) { return static_cast<int>(std::pow(count, rng.uniform())); };

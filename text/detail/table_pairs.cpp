@@ -33,8 +33,9 @@ Index filled_width(const Row& row) {
 /// translation. What gives it away is that the row has more cells than others.
 class RowChecker {
  public:
-  RowChecker(const Table& table, const Columns& columns)
+  RowChecker(const Table& table, const Columns& columns, bool keep_wide_rows)
       : separator_(table.separator),
+        keep_wide_rows_(keep_wide_rows),
         needed_(std::ranges::max(columns.places) + 1),
         width_(columns.header ? std::ssize(columns.header->cells) : table.width),
         narrowest_(width_) {
@@ -78,7 +79,7 @@ class RowChecker {
   /// Tabs and bars are rare in sentences. So where many rows are wider, their last column is an
   /// optional one, of notes or tags, unless a space shows that the cut fell between two words.
   bool has_stray(const Row& row) const {
-    if (std::ssize(row.cells) <= width_) return false;
+    if (keep_wide_rows_ || std::ssize(row.cells) <= width_) return false;
     if (filled_width(row) <= std::max(usual_filled_, needed_)) return false;
     return !has_optional_column_ || (!pads_cells_ && has_space_at_separator(row));
   }
@@ -91,6 +92,7 @@ class RowChecker {
   }
 
   std::string separator_;
+  bool keep_wide_rows_;
   Index needed_;
   Index width_;
   Index narrowest_;
@@ -104,7 +106,7 @@ class RowChecker {
 Corpus table_pairs(Text text, const CorpusOptions& options) {
   Table table = parse_table(std::move(text.lines), text.name);
   const Columns columns = find_columns(table, options.columns, text.name);
-  const RowChecker checker(table, columns);
+  const RowChecker checker(table, columns, options.keep_wide_rows);
   const auto pair_in = [&](const Row& row) {
     return SentencePair{row.text(columns.places[0]), row.text(columns.places[1]), row.line};
   };
