@@ -102,7 +102,7 @@ Model new_model(nn::LanguageModel network, text::GptTokenizer tokenizer) {
 
 Model load_model(const fs::path& name_or_folder) {
   const auto [folder, settings, config] = open_folder(name_or_folder);
-  const double parameters = nn::parameter_count(config);
+  const double parameters = config.parameter_count();
   base::require_memory(sizeof(float) * parameters,
                        fmt::format("loading {}, a model of {:.1f} million parameters,",
                                    name_or_folder.string(), parameters / 1e6),
@@ -175,7 +175,7 @@ Model average_models(const std::vector<fs::path>& folders) {
     if (!difference.empty()) refuse(folder, difference);
   }
   // The result, the float64 sums, and one more model.
-  base::require_memory(4 * sizeof(float) * nn::parameter_count(config),
+  base::require_memory(4 * sizeof(float) * config.parameter_count(),
                        fmt::format("averaging models the size of {}", folders.front().string()),
                        "free some memory");
 

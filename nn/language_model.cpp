@@ -29,7 +29,7 @@ WeightSource random_weights(const LanguageModelConfig& config, Rng& rng) {
 
 /// A packed copy of each weight speeds up decoding, but doubles the memory.
 bool is_too_large_to_pack(const LanguageModelConfig& config) {
-  return nn::parameter_count(config) > 16e6;
+  return config.parameter_count() > 16e6;
 }
 
 }  // namespace

@@ -44,8 +44,8 @@ nn::LanguageModelConfig detail::completed(nn::LanguageModelConfig config) {
   return config;
 }
 
-double nn::parameter_count(const LanguageModelConfig& config) {
-  const LanguageModelConfig full = detail::completed(config);
+double nn::LanguageModelConfig::parameter_count() const {
+  const LanguageModelConfig full = detail::completed(*this);
   const double d = full.d_model;
   const double tables = d * full.vocab_size * (full.tied ? 1 : 2);
   if (full.architecture == Architecture::gpt2) {

@@ -26,11 +26,11 @@ struct LanguageModelConfig {
   Index d_head = 0;           ///< 0 means d_model / heads
   double rope_theta = 10000;  ///< of the rotary positions
 
+  /// How many numbers such a model has, found without building it. A bad config is refused.
+  /// It is a double so that an absurd config gives a large count instead of an overflow.
+  double parameter_count() const;
+
   bool operator==(const LanguageModelConfig&) const = default;
 };
-
-/// How many numbers such a model has, found without building it. A bad config is refused.
-/// It is a double so that an absurd config gives a large count instead of an overflow.
-double parameter_count(const LanguageModelConfig& config);
 
 }  // namespace heed::nn

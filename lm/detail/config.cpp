@@ -101,7 +101,7 @@ LanguageModelConfig config_from_json(const JsonFields& file) {
     allow_only(file, "sliding_window", {});
   }
   try {
-    nn::parameter_count(config);  // refuses sizes that make no model
+    config.parameter_count();  // refuses sizes that make no model
   } catch (const Error& error) {
     throw Error("{}: {}", file.origin(), error.what());
   }

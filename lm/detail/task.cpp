@@ -40,7 +40,7 @@ auto reading_data(const Read& read) try {
 
 void require_memory_to_train(const nn::LanguageModelConfig& config, const TrainingData& data,
                              const TrainSettings& settings) {
-  const double parameters = nn::parameter_count(config);
+  const double parameters = config.parameter_count();
   const double in_adapters =
       config.layers * (11.0 * config.d_model + 3.0 * config.d_ff) * settings.lora.value_or(0);
   // What learns needs its gradient and Adam's two means, and room for those two again while saving.
@@ -72,7 +72,7 @@ std::string describe_network(const nn::LanguageModel& network) {
   const nn::LanguageModelConfig& c = network.config();
   const bool is_gpt2 = c.architecture == nn::Architecture::gpt2;
   const Index table_rows = c.vocab_size * (c.tied ? 1 : 2) + (is_gpt2 ? c.max_positions : 0);
-  const auto parameters = static_cast<Index>(nn::parameter_count(c));
+  const auto parameters = static_cast<Index>(c.parameter_count());
   return fmt::format(
       "Model: {} parameters, {} besides embeddings; {}, {}, d_model {}, {}{}, d_ff {}, context {}, "
       "{} tokens",

@@ -52,17 +52,17 @@ std::vector<Tensor> loss_and_gradients(const LanguageModel& model, Index batch, 
 
 TEST_CASE("a config's parameter count is the model's, and that of the published models") {
   for (const LanguageModelConfig& config : small_configs()) {
-    CHECK(parameter_count(config) == scrambled_model(config).parameter_count());
+    CHECK(config.parameter_count() == scrambled_model(config).parameter_count());
   }
-  CHECK(parameter_count(LanguageModelConfig{Architecture::gpt2, 50257, 768, 12, 3072, 12, 1024}) ==
+  CHECK(LanguageModelConfig{Architecture::gpt2, 50257, 768, 12, 3072, 12, 1024}.parameter_count() ==
         124439808);
   LanguageModelConfig smol = {Architecture::llama, 49152, 576, 9, 1536, 30, 8192};
   smol.kv_heads = 3;
-  CHECK(parameter_count(smol) == 134515008);
+  CHECK(smol.parameter_count() == 134515008);
 }
 
 TEST_CASE("a language model's bad config is refused by the field's name") {
-  const auto count = [](const LanguageModelConfig& config) { return parameter_count(config); };
+  const auto count = [](const LanguageModelConfig& config) { return config.parameter_count(); };
   CHECK_ERROR(count({}), "vocab_size must be at least 1");
   CHECK_ERROR(count({.vocab_size = 5, .heads = 3}), "cannot be split into 3 heads");
   CHECK_ERROR(count({.vocab_size = 5, .d_model = 12}), "must be even, not 3");
