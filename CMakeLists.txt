@@ -22,6 +22,9 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
+# Its -DUTF8PROC_EXPORTS is for building it on Windows, and would stop folders sharing a precompiled
+# header.
+set_property(TARGET PkgConfig::utf8proc PROPERTY INTERFACE_COMPILE_OPTIONS "")
 
 include(GNUInstallDirs)
 include(cmake/Processor.cmake)
