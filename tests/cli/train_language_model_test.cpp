@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-const std::string tiny_llama = HEED_TEST_DATA "/language-models/llama";
+const std::string pretrained = HEED_TEST_DATA "/language-models/llama";
 const std::string three_chats = HEED_TEST_DATA "/fine-tuning/chat.jsonl";
 
 /// With these flags, a Workshop's table is the text of a language model.
@@ -30,7 +30,7 @@ struct TextWorkshop : Workshop {
       {"--valid-text", write("valid.txt", "number 9\tdie Nummer ist 3\nnumber 4\n")}};
   const Flags on_chat{{"--pairs", "-"},       {"--vocab-size", "-"},   {"--d-model", "-"},
                       {"--heads", "-"},       {"--layers", "-"},       {"--d-ff", "-"},
-                      {"--init", tiny_llama}, {"--chat", three_chats}, {"--save-every", "5"}};
+                      {"--init", pretrained}, {"--chat", three_chats}, {"--save-every", "5"}};
 
   Outcome go_on(const std::string& out) const {
     return run_heed({"train", "--resume", "--out", *this / out, "--threads", "1"});
@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(
     TextWorkshop,
     "LoRA leaves the merged model, the adapter, and checkpoints of the adapter alone") {
   const fs::path base = *this / "base";
-  fs::copy(tiny_llama, base);
+  fs::copy(pretrained, base);
   const std::string said = train("run", on_chat + Flags{{"--init", base}, {"--lora", "2"}});
   CHECK_CONTAINS(said, "  target  Good day.");
   CHECK_CONTAINS(said, "heed chat");
@@ -122,7 +122,7 @@ TEST_CASE_FIXTURE(
   CHECK(std::abs(moved[0] - update.at({0, 0})) < 1e-6);
   CHECK(after.at("model.embed_tokens.weight").to_vector() ==
         before.at("model.embed_tokens.weight").to_vector());
-  CHECK(bytes_of(base / "model.safetensors") == bytes_of(tiny_llama + "/model.safetensors"));
+  CHECK(bytes_of(base / "model.safetensors") == bytes_of(pretrained + "/model.safetensors"));
 
   lm::save_model(base, lm::load_model(*this / "run"));
   CHECK_REFUSED(go_on("run"), 1, "the model of --init has changed");
@@ -174,7 +174,7 @@ TEST_CASE_FIXTURE(TextWorkshop,
   refused(on_chat + Flags{{"--context", "97"}}, 1, "more than the 96 tokens");
   refused(on_chat + Flags{{"--init", HEED_TEST_DATA "/language-models/gpt2"}}, 1, "<|im_start|>");
   refused(on_chat + Flags{{"--init", HEED_TEST_DATA "/reverse-model"}}, 1, "is a translator");
-  refused({{"--init", tiny_llama}}, 2, "language model");
+  refused({{"--init", pretrained}}, 2, "language model");
 
   train("translator");
   CHECK_REFUSED(attempt("translator", on_text + Flags{{"--resume", ""}}), 1, "run of a translator");
