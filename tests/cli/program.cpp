@@ -149,7 +149,7 @@ void Process::collect() {
   poll(streams.data(), streams.size(), 2);
   const auto take = [](const pollfd& stream, int& descriptor, std::string& text) {
     if (stream.revents == 0) return;
-    std::array<char, 1 << 16> buffer;
+    std::array<char, 1 << 16> buffer{};
     const ssize_t count = read(descriptor, buffer.data(), buffer.size());
     if (count > 0) text.append(buffer.data(), count);
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) disconnect(descriptor);

@@ -84,7 +84,8 @@ void Checkpoints::prune() {
 /// It is renamed first, so that a half-removed checkpoint never passes for a whole one.
 void Checkpoints::remove(Index step) {
   const fs::path checkpoint = path(step);
-  const fs::path hidden = checkpoint.parent_path() / ("." + checkpoint_name(step) + ".partial");
+  const fs::path hidden =
+      checkpoint.parent_path() / fmt::format(".{}.partial", checkpoint_name(step));
   if (fs::exists(checkpoint)) fs::rename(checkpoint, hidden);
   fs::remove_all(hidden);
   steps_.erase(step);
