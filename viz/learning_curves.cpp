@@ -36,8 +36,8 @@ std::string curve_chart(const std::vector<Series>& curves, const std::string& ti
     const bool negative = std::ranges::any_of(curve.y, [](double value) { return value < 0; });
     if (negative || curve.color > 0) y.min.reset();
   }
-  return line_chart(curves,
-                    {.title = title, .x = {.label = "step", .min = 0}, .y = y, .height = height});
+  const Axis x{.label = "step", .min = 0};
+  return line_chart(curves, {.title = title, .x = x, .y = y, .height = height});
 }
 
 }  // namespace
