@@ -109,12 +109,12 @@ TEST_CASE("streaming marks a character that breaks off, and holds back nothing e
   const GptTokenizer tokenizer = tiny_gpt("gpt2");
   StreamDecoder decoder(tokenizer);
   const auto add = [&](const char* byte) { return decoder.add(tokenizer.find(byte).value()); };
-  CHECK(add("\xF0") == "");
-  CHECK(add("\x9F") == "");
-  CHECK(add("\x98") == "");
+  CHECK(add("\xF0").empty());
+  CHECK(add("\x9F").empty());
+  CHECK(add("\x98").empty());
   CHECK(add("\x80") == "😀");
-  CHECK(add("\xE5") == "");
-  CHECK(add("\xA5") == "");
+  CHECK(add("\xE5").empty());
+  CHECK(add("\xA5").empty());
   CHECK(add("a") == "\uFFFDa");
   CHECK(add("\xFF") == "\uFFFD");
   CHECK(add("\xED").empty());
