@@ -4,6 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(heed_program ${sources})
 add_executable(heed::program ALIAS heed_program)
 heed_configure(heed_program)
+heed_compile_as_one(heed_program)
 target_link_libraries(heed_program PRIVATE heed::heed CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(heed_program PROPERTIES
                       OUTPUT_NAME heed EXPORT_NAME program

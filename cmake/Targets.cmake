@@ -41,6 +41,14 @@ function(heed_precompile group target)
   endif()
 endfunction()
 
+# heed_compile_as_one(TARGET): compiles its sources as one file, in a third of the time, so their
+# private names must differ. A debugger and the tools that read compile_commands.json get them apart.
+function(heed_compile_as_one target)
+  if(NOT CMAKE_EXPORT_COMPILE_COMMANDS AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
+endfunction()
+
 # heed_add_library(NAME [USES folder...] [EXCLUDE regex]): the sources of this folder as the target
 # heed_NAME.
 function(heed_add_library name)
@@ -58,4 +66,7 @@ function(heed_add_library name)
   target_link_libraries(heed_${name} PUBLIC ${ARG_USES})
   target_link_libraries(heed INTERFACE heed_${name})
   heed_precompile(library heed_${name})
+  if(NOT name MATCHES "^(autograd|nn|optim)$")  # where a learner edits a file and builds again
+    heed_compile_as_one(heed_${name})
+  endif()
 endfunction()
