@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <string>
 #include <vector>
 
 #include "tensor/error.hpp"
@@ -43,13 +44,13 @@ Level choose_level() {
   const std::vector<Level> usable = usable_levels();
   const char* const wanted = std::getenv("HEED_KERNELS");
   if (wanted == nullptr || *wanted == '\0') return usable.back();
-  std::vector<std::string_view> names;
+  std::string names;
   for (const Level level : usable) {
     if (name_of(level) == wanted) return level;
-    names.push_back(name_of(level));
+    names.append(names.empty() ? "" : ", ").append(name_of(level));
   }
   throw Error("HEED_KERNELS is \"{:.40}\", but this build on this processor has only: {}", wanted,
-              fmt::join(names, ", "));
+              names);
 }
 
 }  // namespace
