@@ -380,8 +380,8 @@ TEST_CASE("compare shows the settings that differ, the results and the curves") 
   // A run of heed 1.0 has no BLEU, and this one has no log at all.
   shop.train("new", {{"--valid-size", "0"}});
   std::filesystem::remove(shop / "new/log.jsonl");
-  const Outcome mixed =
-      compare({"compare", "a", HEED_TEST_DATA "/stored-run", "new", "--out", "both.svg"});
+  const char* const stored = HEED_TEST_DATA "/stored-run";
+  const Outcome mixed = compare({"compare", "a", stored, "new", "--out", "both.svg"});
   CHECK_REFUSED(mixed, 0, "these runs differ in their data");
   CHECK_CONTAINS(mixed.out, "0 of 10");
   CHECK_FALSE(mentions(mixed.out, "--optimizer"));
