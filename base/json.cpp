@@ -1,7 +1,7 @@
 #include "base/json.hpp"
 
-#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "base/error.hpp"
@@ -11,18 +11,20 @@ namespace {
 
 using nlohmann::json;
 
-/// Reads JSON without building it, to refuse what the parser would take in silence.
-class Checker final : public json::json_sax_t {
+/// Builds the value as json::parse() does, but refuses what that would take in silence.
+class Builder final : public json::json_sax_t {
  public:
-  explicit Checker(std::string_view origin) : origin_(origin) {}
+  Builder(json& root, std::string_view origin) : origin_(origin), next_(&root) {}
 
-  bool start_object(std::size_t /*size*/) override { return open(); }
-  bool start_array(std::size_t /*size*/) override { return open(); }
+  bool start_object(std::size_t /*size*/) override { return open(json::object()); }
+  bool start_array(std::size_t /*size*/) override { return open(json::array()); }
   bool end_object() override { return close(); }
   bool end_array() override { return close(); }
   bool key(string_t& name) override {
-    if (keys_.back().insert(name).second) return true;
-    throw Error("{} has the key {} twice; keep one", origin_, json(name).dump());
+    const auto [place, is_new] = open_.back()->get_ref<json::object_t&>().try_emplace(name);
+    if (!is_new) throw Error("{} has the key {} twice; keep one", origin_, json(name).dump());
+    next_ = &place->second;
+    return true;
   }
   bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
                    const json::exception& error) override {
@@ -32,35 +34,42 @@ class Checker final : public json::json_sax_t {
                 reason.substr(0, reason.find("; last read")));
   }
 
-  bool null() override { return true; }
-  bool boolean(bool /*value*/) override { return true; }
-  bool number_integer(number_integer_t /*value*/) override { return true; }
-  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
-  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
-  bool string(string_t& /*value*/) override { return true; }
-  bool binary(binary_t& /*value*/) override { return true; }
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
+  bool string(string_t& value) override { return add(value); }
+  bool binary(binary_t& /*value*/) override { return false; }  // a text has none
 
  private:
-  bool open() {
-    keys_.emplace_back();
-    if (keys_.size() <= max_json_depth) return true;
+  bool add(json value) {
+    if (!open_.empty() && open_.back()->is_array()) next_ = &open_.back()->emplace_back();
+    *next_ = std::move(value);
+    return true;
+  }
+  bool open(json empty) {
+    add(std::move(empty));
+    open_.push_back(next_);
+    if (open_.size() <= max_json_depth) return true;
     throw Error("{} nests more than {} levels deep", origin_, max_json_depth);
   }
   bool close() {
-    keys_.pop_back();
+    open_.pop_back();
     return true;
   }
 
   std::string_view origin_;
-  std::vector<std::set<std::string>> keys_;  // those seen so far, in each open bracket
+  json* next_;               // where the next value goes
+  std::vector<json*> open_;  // the objects and arrays that have not ended
 };
 
 }  // namespace
 
 json parse_json_object(std::string_view text, std::string_view origin) {
-  Checker checker(origin);
-  json::sax_parse(text, &checker);
-  json value = json::parse(text);
+  json value;
+  Builder builder(value, origin);
+  json::sax_parse(text, &builder);
   if (!value.is_object()) {
     throw Error("{} must hold a JSON object, {{…}}, but holds {}", origin, value.type_name());
   }

@@ -124,9 +124,17 @@ int parse_unknown_id(const Setting& unk_token, const Vocabulary& model) {
 
 /// As in `tokenizers`, an added token keeps its id in the vocabulary, or else takes the next one.
 std::vector<AddedToken> parse_added_tokens(const Setting& list, const Vocabulary& model) {
-  std::unordered_map<std::string_view, int> ids;
+  constexpr int absent = -1;
+  std::unordered_map<std::string_view, int> ids;  // of the added tokens, in the vocabulary
+  for (const Setting& item : list.items()) {
+    const json& content = *item["content"].value;
+    if (content.is_string()) ids[content.get_ref<const std::string&>()] = absent;
+  }
   int next_id = 0;
-  for (const std::string& token : model.tokens()) ids[token] = next_id++;
+  for (const std::string& token : model.tokens()) {
+    if (const auto found = ids.find(token); found != ids.end()) found->second = next_id;
+    ++next_id;
+  }
 
   std::vector<AddedToken> added;
   std::unordered_set<std::string> seen;
@@ -141,8 +149,8 @@ std::vector<AddedToken> parse_added_tokens(const Setting& list, const Vocabulary
     AddedToken token = {.content = content.get<std::string>(),
                         .special = item["special"].is(true),
                         .normalized = item["normalized"].is(true)};
-    const auto known = ids.find(token.content);
-    token.id = known == ids.end() ? next_id++ : known->second;
+    const int known = ids.at(token.content);
+    token.id = known == absent ? next_id++ : known;
     if (!item["id"].is(token.id)) {
       throw Error("{}: the added token {} has the id {}, but its place in the vocabulary is {}",
                   item.origin, quote(token.content), describe_json(*item["id"].value), token.id);

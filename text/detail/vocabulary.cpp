@@ -21,7 +21,7 @@ Vocabulary::Vocabulary(std::vector<std::string> tokens, const TokenPairs& merges
     }
   }
 
-  std::unordered_map<std::string_view, int> ids;
+  std::unordered_map<std::string_view, int> ids(tokens_.size());
   latin_ids_.fill(-1);
   for (int id = 0; id < std::ssize(tokens_); ++id) {
     const std::string& token = tokens_[id];
