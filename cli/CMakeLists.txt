@@ -1,15 +1,23 @@
 find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/command_line.cpp$")
 add_executable(heed_program ${sources})
 add_executable(heed::program ALIAS heed_program)
 heed_configure(heed_program)
 heed_compile_as_one(heed_program)
 heed_optimise_lightly(heed_program)
-target_link_libraries(heed_program PRIVATE heed::heed CLI11::CLI11 nlohmann_json::nlohmann_json)
+list(TRANSFORM HEED_FOLDERS PREPEND heed_ OUTPUT_VARIABLE folders)
+target_link_libraries(heed_program PRIVATE ${folders} heed_command_line nlohmann_json::nlohmann_json)
 set_target_properties(heed_program PROPERTIES
                       OUTPUT_NAME heed EXPORT_NAME program
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS HEED_VERSION="${PROJECT_VERSION}")
-# Flags are read once: optimising their parser would only make the first build longer.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+# Flags are read once: optimising their parser would only make the first build longer. It is linked
+# after the library, because a linker keeps the first copy that it meets of each inline function,
+# such as those of std::string, and this file's copies are slow.
+add_library(heed_command_line STATIC command_line.cpp)
+heed_configure(heed_command_line)
+target_compile_options(heed_command_line PRIVATE -O0)
+target_link_libraries(heed_command_line PRIVATE heed_base CLI11::CLI11 nlohmann_json::nlohmann_json)

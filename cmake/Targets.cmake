@@ -9,6 +9,8 @@ function(heed_configure target)
   # a * b + c rounds twice, as written. Left to itself, a compiler fuses some and not others, by its
   # tuning for the processor, and the same sum then has different bits in different loops.
   target_compile_options(${target} PRIVATE -ffp-contract=off)
+  # Otherwise GCC inlines no function of a position-independent library, in case it is replaced.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
   # Inside a project that has chosen no build type, heed is still optimised.
   target_compile_options(${target} PRIVATE "$<$<CONFIG:>:-O2;-DNDEBUG>")
   # fmt optimises itself in a debug build. gdb then takes the whole file for optimised, stops in a
