@@ -57,6 +57,7 @@ Variable record(std::string_view name, Tensor value, const std::vector<Variable>
 }
 
 Variable record(std::string_view name, Tensor value, std::vector<Edge> edges) {
+  if (!is_grad_enabled()) return record(name, std::move(value), {}, nullptr);
   std::vector<Variable> inputs;
   inputs.reserve(edges.size());
   for (Edge& edge : edges) {

@@ -32,8 +32,7 @@ RandomAccessFile::RandomAccessFile(const std::filesystem::path& file)
 
 RandomAccessFile::~RandomAccessFile() { close(descriptor_); }
 
-std::string RandomAccessFile::read(Index offset, Index count) const {
-  std::string bytes(static_cast<std::size_t>(count), '\0');
+void RandomAccessFile::read(Index offset, std::span<char> bytes) const {
   for (std::size_t done = 0; done < bytes.size();) {
     const ssize_t got = pread(descriptor_, &bytes[done], bytes.size() - done,
                               static_cast<off_t>(offset + static_cast<Index>(done)));
@@ -41,7 +40,6 @@ std::string RandomAccessFile::read(Index offset, Index count) const {
     if (got == 0) throw Error("{} was cut short while it was being read", name_);
     if (got > 0) done += got;
   }
-  return bytes;
 }
 
 }  // namespace heed::base

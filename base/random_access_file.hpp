@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 
 #include "base/index.hpp"
@@ -19,8 +20,8 @@ class RandomAccessFile {
 
   /// In bytes, when it was opened.
   Index size() const { return size_; }
-  /// Exactly `count` bytes, from `offset` on.
-  std::string read(Index offset, Index count) const;
+  /// Fills `bytes`, from `offset` on.
+  void read(Index offset, std::span<char> bytes) const;
 
  private:
   std::string name_;

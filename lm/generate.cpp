@@ -11,7 +11,7 @@ namespace heed::lm {
 namespace {
 
 /// A prompt is read in parts of this many tokens, which bounds memory and the wait for a stop.
-constexpr Index prompt_part = 256;
+constexpr Index prompt_part = 512;
 
 text::Ids checked_prompt(const Model& model, const text::Ids& prompt) {
   const Index context = model.network.config().max_positions;

@@ -74,14 +74,12 @@ void check_vocabulary(const nn::LanguageModelConfig& config, const text::GptToke
       origin, tokenizer.size(), config.vocab_size);
 }
 
-/// The packed weights, and the token table while it is still float32. What `exact` will take is not
-/// known before the values are read.
+/// What `exact` will take is not known before the values are read.
 double bytes_to_load(const nn::LanguageModelConfig& config, WeightFormat format) {
   const double each = format == WeightFormat::int8       ? 1.07
                       : format == WeightFormat::bfloat16 ? 2
                                                          : 4;
-  const double table = 1.0 * config.vocab_size * config.d_model;
-  return std::max(each * config.parameter_count(), (sizeof(float) + each) * table);
+  return each * config.parameter_count();
 }
 
 /// tokenizer_config.json. With this class, transformers runs tokenizer.json exactly as it is.

@@ -33,11 +33,14 @@ class Gpt2Attention : public detail::CausalAttention {
 
   Variable operator()(const Variable& x, KeyValueCache* cache, Context context) const {
     const Scope scope = enter();
-    // One product gives the queries, keys and values: [batch, 3 · heads, length, d_head].
-    const Variable all = split_heads(joint_(x, context), 3 * heads_);
-    const Variable queries = slice(all, 1, 0, heads_);
-    const Variable keys = slice(all, 1, heads_, 2 * heads_);
-    const Variable values = slice(all, 1, 2 * heads_, 3 * heads_);
+    // One product gives the queries, keys and values side by side: [batch, length, 3 · d_model].
+    const Variable all = joint_(x, context);
+    const auto third = [&, width = x.size(-1)](Index n) {
+      return split_heads(slice(all, -1, n * width, (n + 1) * width), heads_);
+    };
+    const Variable queries = third(0);  // [batch, heads, length, d_head]
+    const Variable keys = third(1);
+    const Variable values = third(2);
     return output_(attend(queries, {keys, values}, cache, context), context);
   }
 

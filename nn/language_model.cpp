@@ -37,10 +37,9 @@ bool is_too_large_to_pack(const LanguageModelConfig& config) {
 LanguageModel::LanguageModel(const LanguageModelConfig& config, Rng& rng)
     : LanguageModel(config, random_weights(config, rng)) {}
 
-LanguageModel::LanguageModel(const LanguageModelConfig& config, const WeightSource& source,
-                             std::optional<WeightFormat> format)
+LanguageModel::LanguageModel(const LanguageModelConfig& config, const WeightSource& source)
     : Module("LanguageModel"), config_(detail::completed(config)) {
-  const detail::Weights weights(source, linears_, format);
+  const detail::Weights weights(source, linears_);
   const std::string name = is_gpt2(config_) ? "transformer" : "model";
   decoder_ = (is_gpt2(config_) ? detail::make_gpt2 : detail::make_llama)(config_, weights / name);
   register_module(name, static_cast<const Module&>(decoder()));

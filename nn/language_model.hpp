@@ -36,10 +36,8 @@ class LanguageModel : public Module {
  public:
   /// With random weights, to be trained from scratch.
   LanguageModel(const LanguageModelConfig& config, Rng& rng);
-  /// Asks `source` once for each weight. Given a format, it calls pack_() on each matrix as it
-  /// comes.
-  LanguageModel(const LanguageModelConfig& config, const WeightSource& source,
-                std::optional<WeightFormat> format = {});
+  /// Asks `source` once for each weight.
+  LanguageModel(const LanguageModelConfig& config, const WeightSource& source);
 
   /// With kv_heads and d_head filled in.
   const LanguageModelConfig& config() const { return config_; }

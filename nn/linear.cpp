@@ -5,6 +5,7 @@
 
 #include "nn/detail/checks.hpp"
 #include "nn/detail/forms.hpp"
+#include "tensor/packing.hpp"
 
 namespace heed::nn {
 namespace {
@@ -82,7 +83,8 @@ Tensor Linear::merged_weight() const {
   const Scope scope = enter();
   if (!adapter_->a.defined()) return weight_.value();
   const Tensor change = matmul(adapter_->b.value(), adapter_->a.value()) * adapter_->scale;
-  return weight_.value() + (layout_ == WeightLayout::out_in ? change : transpose(change));
+  return detail::unpacked(weight_.value()) +
+         (layout_ == WeightLayout::out_in ? change : transpose(change));
 }
 
 }  // namespace heed::nn

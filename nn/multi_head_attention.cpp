@@ -69,7 +69,7 @@ Variable MultiHeadAttention::each_head(const Variable& queries, const KeysValues
                                        const Mask& visible, Context context) const {
   if (!memory.rows.empty()) {  // only in beam search
     return detail::attend_to_shared_rows(
-        queries, memory, visible, context,
+        queries, memory, visible, scale_, context,
         [&](const auto&... own) { return each_head(own..., context); });
   }
   const Attended heads =

@@ -21,4 +21,9 @@ enum class WeightFormat : std::uint8_t {
 /// The weight must be a whole tensor or the transpose of one, which no other thread is using.
 void pack_(const Tensor& weight, WeightFormat format);
 
+namespace detail {
+/// The weight itself, or else a float32 copy, so that it stays packed.
+Tensor unpacked(const Tensor& weight);
+}  // namespace detail
+
 }  // namespace heed

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <span>
 #include <utility>
 
 #include "base/files.hpp"
@@ -71,8 +72,14 @@ std::string_view format_name(DType dtype) {
   kernels::refuse_dtype(dtype);
 }
 
-/// Gives `count` bytes of the file, from `offset` on.
-using ReadBytes = std::function<std::string(Index offset, Index count)>;
+/// Fills `bytes` from the file, from `offset` on.
+using ReadBytes = std::function<void(Index offset, std::span<char> bytes)>;
+
+std::string read_string(const ReadBytes& read, Index offset, Index count) {
+  std::string bytes(static_cast<std::size_t>(count), '\0');
+  read(offset, bytes);
+  return bytes;
+}
 
 Shape sizes_in(const json& entry, const char* key, std::string_view place) {
   const auto is_size = [](const json& item) {
@@ -111,7 +118,7 @@ Entry parse_entry(const std::string& name, const json& entry, std::string_view o
 }
 
 std::string read_header(const ReadBytes& read, Index size, std::string_view origin) {
-  const std::string start = size > length_bytes ? read(0, length_bytes + 1) : "";
+  const std::string start = size > length_bytes ? read_string(read, 0, length_bytes + 1) : "";
   if (!start.ends_with('{')) {
     throw Error("{} is not a safetensors file: it does not begin with a header", origin);
   }
@@ -124,7 +131,7 @@ std::string read_header(const ReadBytes& read, Index size, std::string_view orig
   }
   if (std::cmp_greater(length, size - length_bytes))
     throw Error("{} is cut short inside its header; copy it again", origin);
-  return read(length_bytes, static_cast<Index>(length));
+  return read_string(read, length_bytes, static_cast<Index>(length));
 }
 
 /// The tensors must fill the `size` bytes after the header, with no gap or overlap.
@@ -170,13 +177,19 @@ struct detail::SafetensorsIndex {
     return found->second;
   }
 
-  Tensor tensor(const Entry& entry) const {
-    constexpr Index elements_at_once = 1 << 16;
-    Tensor x = kernels::empty(entry.shape, entry.type.dtype);
+  /// The entry's elements from number `skipped` on, as many as the shape has.
+  Tensor tensor(const Entry& entry, const Shape& shape, Index skipped = 0) const {
+    constexpr Index elements_at_once = 1 << 14;
+    Tensor x = kernels::empty(shape, entry.type.dtype);
+    const Index start = data_start + entry.begin + skipped * entry.type.bytes;
+    if (entry.type.stored == Stored::f32) {  // the common case needs no conversion
+      read(start, {kernels::data<char>(x), kernels::bytes_of(x).size()});
+      return x;
+    }
     for (Index first = 0; first < x.numel(); first += elements_at_once) {
       const Index count = std::min(elements_at_once, x.numel() - first);
       const std::string bytes =
-          read(data_start + entry.begin + first * entry.type.bytes, count * entry.type.bytes);
+          read_string(read, start + first * entry.type.bytes, count * entry.type.bytes);
       if (!kernels::decode_stored(bytes, entry.type.stored, kernels::view(x, {count}, {1}, first)))
         throw Error("{} holds an integer that does not fit in int32", entry.place);
     }
@@ -192,7 +205,7 @@ struct detail::SafetensorsIndex {
 SafetensorsReader::SafetensorsReader(const std::filesystem::path& file) {
   const auto open = std::make_shared<const base::RandomAccessFile>(file);
   index_ = std::make_shared<const detail::SafetensorsIndex>(
-      [open](Index offset, Index count) { return open->read(offset, count); }, open->size(),
+      [open](Index offset, std::span<char> bytes) { open->read(offset, bytes); }, open->size(),
       file.string());
 }
 
@@ -210,15 +223,27 @@ bool SafetensorsReader::contains(const std::string& name) const {
 Shape SafetensorsReader::shape(const std::string& name) const { return index_->entry(name).shape; }
 
 Tensor SafetensorsReader::read(const std::string& name) const {
-  return index_->tensor(index_->entry(name));
+  return index_->tensor(index_->entry(name), shape(name));
+}
+
+Tensor SafetensorsReader::read(const std::string& name, Index first, Index count) const {
+  const Entry& entry = index_->entry(name);
+  Shape part = entry.shape;
+  if (part.empty() || first < 0 || count < 0 || count > part[0] - first) {
+    throw Error("{} is {}, so it has no {} rows from row {} on", entry.place, part, count, first);
+  }
+  part[0] = first;
+  const Index skipped = detail::checked_numel(entry.place, part);
+  part[0] = count;
+  return index_->tensor(entry, part, skipped);
 }
 
 NamedTensors detail::parse_safetensors(std::string_view bytes, std::string_view origin) {
   const SafetensorsIndex index(
-      [bytes](Index offset, Index count) { return std::string(bytes.substr(offset, count)); },
+      [bytes](Index offset, std::span<char> to) { bytes.copy(to.data(), to.size(), offset); },
       std::ssize(bytes), origin);
   NamedTensors tensors;
-  for (const auto& [name, entry] : index.entries) tensors[name] = index.tensor(entry);
+  for (const auto& [name, entry] : index.entries) tensors[name] = index.tensor(entry, entry.shape);
   return tensors;
 }
 

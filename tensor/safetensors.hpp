@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tensor/packing.hpp"
 #include "tensor/tensor.hpp"
 
 namespace heed {
@@ -41,6 +42,8 @@ class SafetensorsReader {
   Shape shape(const std::string& name) const;
   /// A new tensor, converted as load_safetensors() does.
   Tensor read(const std::string& name) const;
+  /// Only `count` rows of it, from row `first` on.
+  Tensor read(const std::string& name, Index first, Index count) const;
 
  private:
   std::shared_ptr<const detail::SafetensorsIndex> index_;
@@ -49,6 +52,11 @@ class SafetensorsReader {
 namespace detail {
 /// The tensors in a file's bytes. `origin` names them in errors.
 NamedTensors parse_safetensors(std::string_view bytes, std::string_view origin);
+
+/// A file's matrix as pack_() would leave it, without ever holding all its float32 numbers. It is
+/// [out, in], or [in, out] if `transposed`, and not empty.
+Tensor read_packed(const SafetensorsReader& file, const std::string& name, WeightFormat format,
+                   bool transposed, std::string_view origin);
 }  // namespace detail
 
 }  // namespace heed

@@ -10,6 +10,7 @@
 #include "lm/detail/chat_data.hpp"
 #include "lm/detail/model_settings.hpp"
 #include "lm/detail/text_data.hpp"
+#include "tensor/packing.hpp"
 #include "tensor/views.hpp"
 
 namespace heed::lm::detail {
@@ -87,8 +88,8 @@ training::Fingerprint frozen_fingerprint(const nn::LanguageModel& network) {
   training::Fingerprint fingerprint{"init", "the model of --init"};
   for (const Variable& parameter : network.parameters()) {
     if (!parameter.is_frozen()) continue;
-    const Tensor& all = parameter.value();  // select() would unpack it
-    const Tensor row = all.dim() == 2 ? index_select(all, 0, from_ints({0})) : all;
+    const Tensor all = heed::detail::unpacked(parameter.value());
+    const Tensor row = all.dim() == 2 ? select(all, 0, 0) : all;
     fingerprint.add(fmt::format("{:a}", fmt::join(row.to_vector(), " ")));
   }
   return fingerprint;

@@ -1,6 +1,7 @@
 #include "lm/detail/weights.hpp"
 
 #include <map>
+#include <optional>
 #include <string_view>
 
 #include "base/model_folder.hpp"
@@ -47,7 +48,9 @@ class UnreadWeights {
 
   bool has(const std::string& name) const { return places_.contains(without_prefix(name)); }
 
-  Tensor take(const std::string& name, const Shape& shape) {
+  /// Given a format, a matrix is packed as it is read.
+  Tensor take(const std::string& name, const Shape& shape, std::optional<WeightFormat> format = {},
+              bool transposed = false) {
     const auto node = places_.extract(without_prefix(name));
     if (node.empty()) {
       refuse(fmt::format("the tensor {} is missing{}", name,
@@ -56,6 +59,10 @@ class UnreadWeights {
     const Place& place = node.mapped();
     if (const Shape stored = place.reader.shape(place.name); stored != shape) {
       refuse(fmt::format("{} is {}, but must be {}", name, stored, shape));
+    }
+    if (format && shape.size() == 2) {
+      return heed::detail::read_packed(place.reader, place.name, *format, transposed,
+                                       place.file.string());
     }
     return heed::detail::checked_weight(place.file.string(), name, place.reader.read(place.name));
   }
@@ -116,15 +123,19 @@ nn::LanguageModel load_network(const fs::path& folder, const nn::LanguageModelCo
   const std::string output = "lm_head.weight";
   const auto source = [&](const std::string& name, const Shape& shape) {
     const bool is_token_table = name.ends_with(".wte.weight") || name.ends_with("_tokens.weight");
-    if (!config.tied || !is_token_table || !weights.has(output)) return weights.take(name, shape);
+    if (name.ends_with(".wpe.weight")) return weights.take(name, shape);  // no product reads it
+    if (!config.tied || !is_token_table || !weights.has(output)) {
+      return weights.take(name, shape, format, /*transposed=*/name.starts_with("transformer.h."));
+    }
     // A tied matrix may be stored under either of its names, or under both.
     Tensor table = weights.take(output, shape);
     if (weights.has(name) && !equal(table, weights.take(name, shape))) {
       weights.refuse(fmt::format("tie_word_embeddings is true, but {} is not {}", output, name));
     }
+    pack_(table, format);
     return table;
   };
-  nn::LanguageModel network(config, source, format);
+  nn::LanguageModel network(config, source);
   weights.check_all_taken();
   return network;
 }

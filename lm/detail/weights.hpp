@@ -17,7 +17,7 @@ std::set<std::string> shard_names(const base::JsonFields& index);
 /// The names of the files that should hold a folder's weights.
 std::vector<std::string> weight_files(const std::filesystem::path& folder);
 
-/// Reads one tensor at a time, straight into the network. A tensor that is missing, misshapen or
+/// Reads the matrices straight into their packed form. A tensor that is missing, misshapen or
 /// not finite is an Error, and so is one that the network has no place for.
 nn::LanguageModel load_network(const std::filesystem::path& folder,
                                const nn::LanguageModelConfig& config, WeightFormat format);

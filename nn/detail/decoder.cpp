@@ -25,15 +25,12 @@ Tensor Weights::get(std::string_view name, const Shape& shape) const {
 }
 
 nn::Embedding Weights::embedding(Index count, Index width) const {
-  const Tensor table = get("weight", {count, width});
-  if (format_) pack_(table, *format_);
-  return nn::Embedding(table);
+  return nn::Embedding(get("weight", {count, width}));
 }
 
 nn::Linear Weights::linear(Index in, Index out, nn::WeightLayout layout, bool bias) const {
   const bool out_in = layout == nn::WeightLayout::out_in;
   const Tensor weight = get("weight", out_in ? Shape{out, in} : Shape{in, out});
-  if (format_) pack_(out_in ? weight : transpose(weight), *format_);
   return linears_->emplace_back(weight, bias ? get("bias", {out}) : Tensor(), layout);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,9 +19,8 @@ nn::LanguageModelConfig completed(nn::LanguageModelConfig config);
 class Weights {
  public:
   /// Each Linear that is made is also added to `linears`, where LoRA finds it.
-  Weights(const nn::WeightSource& source, std::vector<nn::Linear>& linears,
-          std::optional<WeightFormat> format)
-      : source_(&source), linears_(&linears), format_(format) {}
+  Weights(const nn::WeightSource& source, std::vector<nn::Linear>& linears)
+      : source_(&source), linears_(&linears) {}
 
   Weights operator/(std::string_view module) const;
 
@@ -33,7 +31,6 @@ class Weights {
  private:
   const nn::WeightSource* source_;
   std::vector<nn::Linear>* linears_;
-  std::optional<WeightFormat> format_;  // to pack embeddings and linear layers in
   std::string prefix_;
 };
 

@@ -15,6 +15,7 @@ using Attend = std::function<Variable(const Variable& queries, const nn::KeysVal
 /// What `attend` gives when row i of the queries [rows, heads, n, d_k] reads row memory.rows[i] of
 /// the keys, the values and the mask.
 Variable attend_to_shared_rows(const Variable& queries, const nn::KeysValues& memory,
-                               const nn::Mask& visible, nn::Context context, const Attend& attend);
+                               const nn::Mask& visible, bool scaled, nn::Context context,
+                               const Attend& attend);
 
 }  // namespace heed::detail

@@ -28,6 +28,10 @@ Variable affine(const Variable& x, const Variable& weight, const Variable& bias,
   const bool lasting = !is_grad_enabled() && !detail::NoPackedWeights::is_active();
   const Tensor y =
       kernels::linear(rows_of(x.value()), weight.value(), value_if_any(bias), relu, lasting);
+  const std::string_view name = relu ? "linear_relu" : "linear";
+  Tensor result = reshape(y, replace_last(x.shape(), 1, {y.size(1)}));
+  if (!is_grad_enabled()) return record(name, std::move(result), {});  // which is quicker to set up
+
   const kernels::Wanted wanted = {x.requires_grad(), weight.requires_grad(), bias.requires_grad()};
   const auto derivatives = [x = Saved(x), weight = Saved(weight), y = Saved(relu ? y : Tensor()),
                             wanted](const Tensor& grad) {
@@ -35,9 +39,7 @@ Variable affine(const Variable& x, const Variable& weight, const Variable& bias,
     return std::vector{wanted.x ? reshape(grads.x, x->shape()) : Tensor(), grads.weight,
                        grads.bias};
   };
-  return record(relu ? "linear_relu" : "linear",
-                reshape(y, replace_last(x.shape(), 1, {y.size(1)})), {x, weight, bias},
-                derivatives);
+  return record(name, std::move(result), {x, weight, bias}, derivatives);
 }
 
 Variable drop(const Variable& skip, const Variable& x, double p, Rng& rng) {
@@ -124,6 +126,18 @@ Variable attention(const Variable& query, const Variable& key, const Variable& v
                   const auto grads = kernels::attention_backward(inputs(), grad);
                   return std::vector{grads.query, grads.key, grads.value};
                 });
+}
+
+Variable attention_to_rows(const Variable& query, const Variable& key, const Variable& value,
+                           const std::vector<int>& rows, const Mask& visible, double scale) {
+  detail::check_attention(query, key, value);
+  detail::check_mask("attention", visible, {key.size(0), key.size(1), 1, key.size(2)});
+  // The rows go to the kernel as the queries of a single sequence, [1, heads, n, d_k].
+  const Shape scores = {key.size(0), key.size(1), query.size(0), key.size(2)};
+  const Tensor context = kernels::attention(
+      {transpose(query.value(), 0, 2), key.value(), value.value(),
+       visible.defined() ? broadcast_to(visible, scores) : visible, scale, rows});
+  return record("attention", transpose(context, 0, 2), {});
 }
 
 Variable linear_cross_entropy(const Variable& x, const Variable& weight, const Tensor& targets,

@@ -1,5 +1,7 @@
 #include "tensor/kernels/attention.hpp"
 
+#include <array>
+
 #include "base/parallel.hpp"
 #include "base/processor.hpp"
 #include "tensor/kernels/gemm.hpp"
@@ -15,7 +17,8 @@ constexpr Index queries_at_once = 48;
 template <class T>
 Matrix<T> table(Scratch& scratch, Index queries, Index keys) {
   const Index width = round_up(keys, lanes<T>);
-  return {scratch.get<T>(queries * width), queries, width, width, 1};
+  const Index stride = width % 64 == 0 ? width + lanes<T> : width;  // see should_pack_a()
+  return {scratch.get<T>(queries * stride), queries, width, stride, 1};
 }
 
 /// How many keys are left without those at the end that no query sees. Their weights would be 0, so
@@ -60,6 +63,27 @@ class MaskTable {
   Matrix<T> table_{.rows = -1};
 };
 
+/// Scores → softmax(scale · scores) over the visible keys. Each step is done for all rows before
+/// the next, so that the processor can work on several short rows at once.
+template <class T>
+[[gnu::flatten]] void masked_softmax_rows(const Matrix<T> p, const Matrix<T> visible, T scale) {
+  const Index size = p.columns / lanes<T> * lanes<T>;  // the same, but the compiler can rely on it
+  std::array<T, queries_at_once> shifts;
+  std::array<T, queries_at_once> totals;
+  for (Index i = 0; i < p.rows; ++i) {
+    Vector<T> best = splat(-infinity<T>);
+    for (Index j = 0; j < size; j += lanes<T>) {
+      const Vector<T> scaled = load(p.row(i) + j) * scale;
+      const Vector<T> scores = load(visible.row(i) + j) != 0 ? scaled : splat(-infinity<T>);
+      store(p.row(i) + j, scores);
+      best = larger(best, scores);
+    }
+    shifts[i] = softmax_shift<T>(best);
+  }
+  for (Index i = 0; i < p.rows; ++i) totals[i] = exponentiate(p.row(i), size, shifts[i], p.row(i));
+  for (Index i = 0; i < p.rows; ++i) divide_by_total(p.row(i), size, totals[i]);
+}
+
 /// Some queries of one head of one sentence.
 template <class T>
 struct QueryBlock {
@@ -73,13 +97,7 @@ struct QueryBlock {
     thread_local Scratch scratch;
     const Matrix<T> p = table<T>(scratch, query.rows, key.rows);
     gemm<T>({query, key.transposed(), p});
-    for (Index i = 0; i < p.rows; ++i) {
-      for (Index j = 0; j < p.columns; j += lanes<T>) {
-        const Vector<T> scores = load(p.row(i) + j) * scale;
-        store(p.row(i) + j, load(visible.row(i) + j) != 0 ? scores : splat(-infinity<T>));
-      }
-    }
-    for (Index i = 0; i < p.rows; ++i) softmax_row(p.row(i), p.columns, p.row(i));
+    masked_softmax_rows(p, visible, scale);
     return p;
   }
 
@@ -115,6 +133,15 @@ struct QueryBlock {
   T scale;
 };
 
+/// How many queries from `first` on can go together: they must read the same keys.
+Index block_size(const AttentionInputs& in, Index first) {
+  const Index most = std::min(queries_at_once, in.query.size(-2) - first);
+  if (in.memories.empty()) return most;
+  Index count = 1;
+  while (count < most && in.memories[first + count] == in.memories[first]) ++count;
+  return count;
+}
+
 template <class T, class Body>
 void for_each_block(const AttentionInputs& in, const Body& body) {
   const Index queries = in.query.size(-2);
@@ -122,20 +149,23 @@ void for_each_block(const AttentionInputs& in, const Body& body) {
   const Index heads = matrix_count(in.query);
   const auto run_heads = [&](Index begin, Index end) {
     MaskTable<T> masks;
-    for (Index first = 0; first == 0 || first < queries; first += queries_at_once) {
-      const Index count = std::min(queries_at_once, queries - first);
+    Index first = 0;
+    do {  // once even without queries, so that dK and dV are set
+      const Index count = block_size(in, first);
       for (Index head = begin; head < end; ++head) {
+        const Index memory = in.memories.empty() ? head : in.memories[first] * heads + head;
         const Matrix<T>& visible =
-            masks.of(matrix_of<Bool>(in.visible, head).block(first, 0, count, keys));
+            masks.of(matrix_of<Bool>(in.visible, memory).block(first, 0, count, keys));
         body(QueryBlock<T>{.head = head,
                            .first = first,
                            .query = matrix_of<T>(in.query, head).row_range(first, count),
-                           .key = matrix_of<T>(in.key, head).row_range(0, visible.columns),
-                           .value = matrix_of<T>(in.value, head).row_range(0, visible.columns),
+                           .key = matrix_of<T>(in.key, memory).row_range(0, visible.columns),
+                           .value = matrix_of<T>(in.value, memory).row_range(0, visible.columns),
                            .visible = visible,
                            .scale = static_cast<T>(in.scale)});
       }
-    }
+      first += count;
+    } while (first < queries);
   };
   // Large heads that the threads cannot share evenly come last, and each product is shared instead.
   const Index work = 2048 + queries * keys * in.key.size(-1);

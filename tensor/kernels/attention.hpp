@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "tensor/tensor.hpp"
 
 namespace heed::kernels {
@@ -11,6 +13,9 @@ struct AttentionInputs {
   Tensor value;    ///< [..., m, d_v]
   Tensor visible;  ///< [..., n, m], or undefined
   double scale = 1;
+  /// For beam search, which needs no gradient. The query is then [1, heads, n, d_k], the others
+  /// begin with [sentences, heads], and query i reads the sentence memories[i].
+  std::vector<int> memories = {};
 };
 
 /// P V, where P = softmax(scale · Q Kᵀ) over the visible keys.

@@ -36,11 +36,11 @@ CrossEntropyResult linear_cross_entropy(const Tensor& x, const Tensor& weight,
                                         bool with_gradients, bool frozen_weight) {
   const Index tokens = x.size(0);
   const Index classes = weight.size(0);
-  const Index blocks = 1 + tokens / std::max<Index>(logits_at_once / classes, 96);
+  const Index blocks = 1 + tokens / std::max<Index>(logits_at_once / classes, 192);
   const Index block = tokens / blocks + 1;
 
   const Tensor dense_x = x.contiguous();
-  const Tensor w = with_gradients ? unpacked(weight) : Tensor();
+  const Tensor w = with_gradients ? detail::unpacked(weight) : Tensor();
   const Tensor labels = targets.contiguous();
   const Tensor buffer = empty({block, round_up(classes, 16)}, x.dtype());
   CrossEntropyResult out{.losses = empty({tokens}, x.dtype())};

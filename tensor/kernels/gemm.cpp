@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "base/parallel.hpp"
 #include "base/processor.hpp"
@@ -28,9 +29,11 @@ void plain_gemm(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& out) {
 // near: a few rows of a in the first-level cache, and a block of b in the second.
 namespace {
 
-constexpr Index block_depth = vector_bytes * 8;    // steps of k at a time
-constexpr Index block_bytes = block_depth * 1024;  // of b: half a typical second-level cache
-constexpr Index block_rows = 96;                   // of a, packed at a time
+/// Of b: half the second-level cache of a typical processor with these vectors.
+constexpr Index block_bytes = Index{vector_bytes} * 8 * 1024;
+/// An a that must be packed is packed again for each strip of b, so its strips are wider.
+constexpr Index block_bytes_for_packed_a = std::min<Index>(2 * block_bytes, Index{512} * 1024);
+constexpr Index block_rows = 96;  // of a, packed at a time
 
 /// Up to this size, as in a case worked on paper, the plain loop is as fast as a tile.
 constexpr Index multiply_adds_for_plain_loop = 64;
@@ -41,8 +44,8 @@ constexpr Index rows_not_worth_packing = 4 * tile_rows;
 constexpr Index rows_for_single_panels = 2 * tile_rows;
 /// Of a wide b that is read along its rows: as many as the processor can fetch ahead at once.
 constexpr Index rows_read_together = 16;
-/// Steps through a that are longer than this many elements crowd a few sets of the cache.
-constexpr Index longest_unpacked_stride = 64;
+/// Up to this many rows and columns, a matrix is taken to be in the cache already.
+constexpr Index small_side = 64;
 
 constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
 
@@ -62,7 +65,7 @@ constexpr auto tile_functions = []<int... N>(std::integer_sequence<int, N...>) {
 }(std::make_integer_sequence<int, tile_rows * tile_vectors>());
 
 template <class T>
-void run_tile(const Product<T>& tile) {
+[[gnu::noinline]] void multiply_edge(const Product<T>& tile) {
   const Index vectors = divide_up(tile.out.columns, lanes<T>);
   const auto multiply = tile_functions<T>[(tile.out.rows - 1) * tile_vectors + vectors - 1];
   if (tile.out.columns % lanes<T> == 0) return multiply(tile);
@@ -77,6 +80,38 @@ void run_tile(const Product<T>& tile) {
   for (Index i = 0; i < spare.rows; ++i) std::copy_n(spare.row(i), spare.columns, tile.out.row(i));
 }
 
+/// What the tiles after these will read and write.
+template <class T>
+struct Upcoming {
+  Prefetcher<T> a;
+  Prefetcher<T> b;
+  Prefetcher<T> out;
+};
+
+/// The tiles that lie side by side in `rows`.
+template <class T, int Rows>
+[[gnu::flatten]] void multiply_rows(const Product<T>& rows, const Panels<T>& b,
+                                    Upcoming<T>* upcoming) {
+  for (Index j = 0; j < rows.out.columns; j += tile_width<T>) {
+    if (upcoming != nullptr) {
+      upcoming->a.step();
+      upcoming->b.step();
+      upcoming->out.step();
+    }
+    const auto tile = [&](Index width) {
+      return Product<T>{rows.a, b.at_column(j), rows.out.column_range(j, width),
+                        rows.start.column_range(j, width), rows.relu};
+    };
+    if (rows.out.columns - j < tile_width<T>) return multiply_edge(tile(rows.out.columns - j));
+    multiply_tile<T, Rows, tile_vectors>(tile(tile_width<T>));
+  }
+}
+
+template <class T>
+constexpr auto row_functions = []<int... N>(std::integer_sequence<int, N...>) {
+  return std::array{&multiply_rows<T, N + 1>...};
+}(std::make_integer_sequence<int, tile_rows>());
+
 template <class T>
 bool must_pack_b(const Matrix<T>& b, Index rows_of_a) {
   const bool whole_vectors = b.column_stride == 1 && b.columns % lanes<T> == 0;
@@ -84,11 +119,12 @@ bool must_pack_b(const Matrix<T>& b, Index rows_of_a) {
   return !whole_vectors || (!already_a_panel && rows_of_a > rows_not_worth_packing);
 }
 
-/// The tile can read a with any strides, but a wide transposed a is faster when packed.
+/// The tile can read a with any strides. But the columns of a transposed a lie far apart, and may
+/// all fall on the same few sets of the cache.
 template <class T>
 bool should_pack_a(const Matrix<T>& a) {
-  const bool transposed = a.row_stride == 1;
-  return transposed && a.column_stride > longest_unpacked_stride;
+  if (a.row_stride != 1 || a.column_stride <= small_side) return false;
+  return a.columns > small_side || a.column_stride % small_side == 0;
 }
 
 /// When decoding, a weight comes from main memory, which is fastest when it is read in order.
@@ -97,27 +133,20 @@ bool should_read_along_rows(const Matrix<T>& b, Index rows_of_a) {
   return rows_of_a <= tile_rows && b.column_stride == 1 && b.columns >= 256;
 }
 
+/// The same goes for a cache of keys or values, which is a long series of short rows. Gives those
+/// rows if b is such a matrix or its transpose, and otherwise none.
+template <class T>
+Matrix<T> cached_rows(const Matrix<T>& b, Index rows_of_a) {
+  const Matrix<T> rows = b.column_stride == 1 ? b : b.transposed();
+  const bool is_cache =
+      rows.column_stride == 1 && rows.rows > block_depth && rows.columns <= 2 * small_side;
+  return rows_of_a <= rows_for_single_panels && is_cache ? rows : Matrix<T>();
+}
+
 template <class T>
 void multiply_block(const Product<T>& block) {
-  const Index rows = block.out.rows;
-  const Index columns = block.out.columns;
-  const Panels<T> b = must_pack_b(block.b, rows) ? pack_b(block.b) : unpacked_b(block.b);
-
-  for (Index top = 0; top < rows; top += block_rows) {
-    const Matrix<T> a = block.a.row_range(top, std::min(block_rows, rows - top));
-    T* const packed = should_pack_a(a) ? pack_a(a) : nullptr;
-    for (Index i = 0; i < a.rows; i += tile_rows) {
-      const Index height = std::min<Index>(tile_rows, a.rows - i);
-      Product<T> tile{.a = a.row_range(i, height), .b = b.at_column(0), .relu = block.relu};
-      if (packed != nullptr) tile.a = a_panel(packed, i, height, a.columns);
-      for (Index j = 0; j < columns; j += tile_width<T>) {
-        tile.b.data = b.at_column(j).data;
-        tile.out = block.out.block(top + i, j, height, std::min(tile_width<T>, columns - j));
-        tile.start = block.start.block(top + i, j, height, tile.out.columns);
-        run_tile(tile);
-      }
-    }
-  }
+  multiply_panels(block,
+                  must_pack_b(block.b, block.a.rows) ? pack_b(block.b) : unpacked_b(block.b));
 }
 
 template <class T>
@@ -125,18 +154,24 @@ void multiply_on_this_thread(const Product<T>& whole) {
   const Index rows = whole.out.rows;
   const Index columns = whole.out.columns;
   const Index depth = whole.a.columns;
-  if (depth <= block_depth && columns <= tile_width<T>) return multiply_block(whole);
+  if (depth <= block_depth && columns <= small_side) return multiply_block(whole);
 
   const bool along_rows = should_read_along_rows(whole.b, rows);
   const Index step = std::clamp<Index>(depth, 1, along_rows ? rows_read_together : block_depth);
-  const Index widest = rows <= rows_for_single_panels && !along_rows
+  const Matrix<T> cached = cached_rows(whole.b, rows);
+  const bool deep_cache = cached.rows > 0 && whole.b.column_stride == 1;
+  const Index bytes = should_pack_a(whole.a) ? block_bytes_for_packed_a : block_bytes;
+  const Index widest = rows <= rows_for_single_panels && !along_rows && !deep_cache
                            ? tile_width<T>
-                           : block_bytes / Index{sizeof(T)} / step;
+                           : bytes / Index{sizeof(T)} / step;
   const Index width = round_up(divide_up(columns, divide_up(columns, widest)), tile_width<T>);
   for (Index j = 0; j < columns; j += width) {
     const Product<T> strip = part_of(whole, 0, j, rows, std::min(width, columns - j));
     for (Index k = 0; k == 0 || k < depth; k += step) {
       const Index count = std::min(step, depth - k);
+      if (const Index first = deep_cache ? k : j; first % block_depth == 0) {
+        read_into_cache(rows_from(cached, first, block_depth));
+      }
       multiply_block<T>({.a = strip.a.column_range(k, count),
                          .b = strip.b.row_range(k, count),
                          .out = strip.out,
@@ -147,6 +182,36 @@ void multiply_on_this_thread(const Product<T>& whole) {
 }
 
 }  // namespace
+
+template <class T>
+void multiply_panels(const Product<T>& block, const Panels<T>& b, const Matrix<T>& next_b) {
+  const Matrix<T>& a = block.a;
+  const Index tiles = divide_up(block.out.columns, tile_width<T>);  // side by side
+  const bool packs_a = should_pack_a(a);
+  const bool is_large = a.rows > small_side && std::max(a.columns, block.out.columns) > small_side;
+
+  std::optional<Upcoming<T>> upcoming;
+  if (is_large || next_b.data != nullptr) {
+    upcoming.emplace().b = {next_b, tiles * divide_up(a.rows, tile_rows)};
+  }
+  T* packed = nullptr;
+  for (Index i = 0; i < a.rows; i += tile_rows) {
+    const Index height = std::min<Index>(tile_rows, a.rows - i);
+    if (packs_a && i % block_rows == 0) packed = pack_a(rows_from(a, i, block_rows));
+    if (upcoming && is_large) {
+      if (a.column_stride == 1) upcoming->a = {rows_from(a, i + tile_rows, tile_rows), tiles};
+      upcoming->out = {rows_from(block.out, i + tile_rows, tile_rows), tiles};
+    }
+    row_functions<T>[height - 1](
+        {.a = packs_a ? a_panel(packed, i % block_rows, height, a.columns) : a.row_range(i, height),
+         .out = block.out.row_range(i, height),
+         .start = block.start.row_range(i, height),
+         .relu = block.relu},
+        b, upcoming ? &*upcoming : nullptr);
+  }
+}
+
+template void multiply_panels(const Product<float>&, const Panels<float>&, const Matrix<float>&);
 
 template <class T>
 void gemm(const Product<T>& product) {

@@ -33,6 +33,7 @@ void multiply_tile(const Product<T>& tile) {
   }
   const Matrix<T> a = tile.a;
   const Matrix<T> b = tile.b;
+#pragma GCC unroll 4
   for (Index k = 0; k < a.columns; ++k) {
 #pragma GCC unroll 8
     for (int i = 0; i < Rows; ++i) {

@@ -74,22 +74,25 @@ V fused_multiply_add(V a, V b, V c) {
 }
 #endif
 
-/// a₀b₀ + a₁b₁, a₂b₂ + a₃b₃, …: vectors of 16-bit integers give one of 32-bit sums. On x86 it is
-/// one instruction, which does twice as many products as one on floats.
+/// Adds a₀b₀ + a₁b₁, a₂b₂ + a₃b₃, … to 32-bit sums, from vectors of 16-bit integers. On x86 one
+/// instruction does twice as many products as one on floats. With VNNI it also adds them to the
+/// sums, which Clang finds by itself.
 template <class Sums, class V>
-Sums add_pair_products(V a, V b) {
+Sums add_pair_products(Sums sums, V a, V b) {
 #if !defined(__x86_64__) || defined(HEED_NARROW_INTEGERS)
   const auto x = reinterpret_cast<Sums>(a);
   const auto y = reinterpret_cast<Sums>(b);
-  return (x << 16 >> 16) * (y << 16 >> 16) + (x >> 16) * (y >> 16);
+  return sums + (x << 16 >> 16) * (y << 16 >> 16) + (x >> 16) * (y >> 16);
 #elif HEED_VECTOR_BYTES == 16
-  return __builtin_ia32_pmaddwd128(a, b);
+  return sums + __builtin_ia32_pmaddwd128(a, b);
 #elif HEED_VECTOR_BYTES == 32
-  return __builtin_ia32_pmaddwd256(a, b);
+  return sums + __builtin_ia32_pmaddwd256(a, b);
 #elif defined(__clang__)
-  return __builtin_ia32_pmaddwd512(a, b);
+  return sums + __builtin_ia32_pmaddwd512(a, b);
+#elif defined(__AVX512VNNI__)
+  return __builtin_ia32_vpdpwssd_v16si(sums, reinterpret_cast<Sums>(a), reinterpret_cast<Sums>(b));
 #else
-  return __builtin_ia32_pmaddwd512_mask(a, b, Sums{}, /*all lanes*/ 0xffff);
+  return sums + __builtin_ia32_pmaddwd512_mask(a, b, Sums{}, /*all lanes*/ 0xffff);
 #endif
 }
 

@@ -33,6 +33,12 @@ void sum_rows(const Matrix<T> rows, T* __restrict total) {
   }
 }
 
+/// The weight's gradient is dyᵀ x. A weight that is stored as [in, out] gets xᵀ dy.
+template <class T>
+void weight_gradient(const Matrix<T> x, const Matrix<T> dy, bool in_out, const Matrix<T> result) {
+  gemm<T>({(in_out ? x : dy).transposed(), in_out ? dy : x, result});
+}
+
 }  // namespace
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, bool relu, bool lasting) {
@@ -59,10 +65,15 @@ LinearGradients linear_backward(const Tensor& x, const Tensor& weight, const Ten
       small ? std::bit_floor<std::size_t>(std::clamp<Index>(tokens / 160, 1, 16)) : 1;
 
   const Tensor dense_grad = grad.contiguous();
-  const Tensor w = wanted.x ? unpacked(weight) : Tensor();
+  const Tensor w = wanted.x ? detail::unpacked(weight) : Tensor();
   LinearGradients out;  // the weight's and the bias's have a row for each part, at first
   if (wanted.x) out.x = empty(x.shape(), x.dtype());
-  if (wanted.weight) out.weight = empty({parts, weight.size(0), weight.size(1)}, x.dtype());
+  // A weight that is stored as [in, out] gets its gradient in that layout.
+  const bool in_out = !weight.is_contiguous() && weight.strides()[0] == 1;
+  if (wanted.weight) {
+    out.weight =
+        empty({parts, weight.size(in_out ? 1 : 0), weight.size(in_out ? 0 : 1)}, x.dtype());
+  }
   if (wanted.bias) out.bias = empty({parts, weight.size(0)}, x.dtype());
   for_float(x.dtype(), [&]<class T> {
     for_each_part(tokens, parts, [&](Index part, Index first, Index count) {
@@ -75,11 +86,12 @@ LinearGradients linear_backward(const Tensor& x, const Tensor& weight, const Ten
         dy = through_relu(dy, own_rows(relu_output), scratch.get<T>(count * dy.columns));
       }
       if (wanted.x) gemm<T>({dy, matrix_of<T>(w), own_rows(out.x)});
-      if (wanted.weight) gemm<T>({dy.transposed(), own_rows(x), matrix_of<T>(out.weight, part)});
+      if (wanted.weight) weight_gradient(own_rows(x), dy, in_out, matrix_of<T>(out.weight, part));
       if (wanted.bias) sum_rows(dy, matrix_of<T>(out.bias).row(part));
     });
   });
   if (wanted.weight) out.weight = sum_of_parts(out.weight);
+  if (wanted.weight && in_out) out.weight = transpose(out.weight);
   if (wanted.bias) out.bias = sum_of_parts(out.bias);
   return out;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "tensor/kernels/storage.hpp"
@@ -32,18 +33,26 @@ struct Matrix {
   Matrix column_range(Index first, Index count) const { return block(0, first, rows, count); }
 };
 
+/// Up to `count` rows, from `first` on.
+template <class T>
+Matrix<T> rows_from(const Matrix<T>& matrix, Index first, Index count) {
+  return first < matrix.rows ? matrix.row_range(first, std::min(count, matrix.rows - first))
+                             : Matrix<T>();
+}
+
 /// The last two axes of x, at place number `batch` among its leading axes.
 template <class T>
 Matrix<T> matrix_of(const Tensor& x, Index batch = 0) {
   if (!x.defined()) return {};
-  const Shape& shape = x.shape();
-  const Shape& strides = x.strides();
+  const Index* shape = x.shape().begin();
+  const Index* strides = x.strides().begin();
   const int rows = x.dim() - 2;
   Index offset = 0;
-  for (int axis = rows - 1; axis >= 0 && batch > 0; --axis) {
+  for (int axis = rows - 1; axis > 0 && batch > 0; --axis) {
     offset += batch % shape[axis] * strides[axis];
     batch /= shape[axis];
   }
+  offset += batch * strides[0];
   return {data<T>(x) + offset, shape[rows], shape[rows + 1], strides[rows], strides[rows + 1]};
 }
 

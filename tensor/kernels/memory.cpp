@@ -1,14 +1,15 @@
 // Each training step frees and asks again for much the same large blocks. The system would take
-// them back and hand out fresh pages, each to be zeroed on first touch, so they are kept here
-// instead.
+// them back and hand out fresh pages, each to be zeroed on first touch. So they are cut from a few
+// regions of huge pages, which are kept.
 #include "tensor/kernels/memory.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <mutex>
 #include <new>
+#include <utility>
 #include <vector>
 
 #include "base/locks.hpp"
@@ -58,105 +59,131 @@ void delete_bytes(std::byte* bytes) {
 }
 #endif
 
-class BlockCache {
+constexpr std::size_t rounded_up(std::size_t size, std::size_t multiple) {
+  return (size + multiple - 1) / multiple * multiple;
+}
+
+struct Region {
+  Block whole;
+  std::vector<Block> gaps;  // the unused parts, in order
+  std::size_t blocks = 0;   // in use
+
+  std::byte* take(std::size_t gap_number, std::size_t size) {
+    if (gaps.capacity() < blocks + 2) gaps.reserve(2 * blocks + 2);  // so give_back() cannot fail
+    Block& gap = gaps[gap_number];
+    std::byte* const bytes = gap.bytes;
+    gap = {bytes + size, gap.capacity - size};
+    if (gap.capacity == 0) gaps.erase(gaps.begin() + static_cast<std::ptrdiff_t>(gap_number));
+    ++blocks;
+    return bytes;
+  }
+
+  /// The block joins the gaps that it touches.
+  void give_back(Block block) {
+    auto next = std::ranges::upper_bound(gaps, block.bytes, {}, &Block::bytes);
+    if (next != gaps.end() && next->bytes == block.bytes + block.capacity) {
+      block.capacity += next->capacity;
+      next = gaps.erase(next);
+    }
+    if (next != gaps.begin() && next[-1].bytes + next[-1].capacity == block.bytes) {
+      next[-1].capacity += block.capacity;
+    } else {
+      gaps.insert(next, block);
+    }
+    --blocks;
+  }
+
+  bool holds(const std::byte* bytes) const {
+    const std::less<const std::byte*> before;
+    return !before(bytes, whole.bytes) && before(bytes, whole.bytes + whole.capacity);
+  }
+};
+
+class Arena {
  public:
+  /// From the smallest gap that is large enough.
   Block take(std::size_t size) {
-    // Sizes go up in steps of an eighth or less, so that batches of like size share blocks.
-    const std::size_t step = std::bit_floor(size) / 8;
-    const std::size_t capacity = (size + step - 1) / step * step;
+    size = rounded_up(size, alignment);
     const std::lock_guard lock(base::mutex_for(this));
-    Block block = reuse(capacity);
-    if (block.bytes == nullptr) block = create(capacity);
-    if (block.bytes != nullptr) used_ += block.capacity;
-    most_used_ = std::max(most_used_, used_);
-    return block;
+    Region* best = nullptr;
+    std::size_t best_gap = 0;
+    for (Region& region : regions_) {
+      for (std::size_t i = 0; i < region.gaps.size(); ++i) {
+        const std::size_t room = region.gaps[i].capacity;
+        if (room < size || (best != nullptr && room >= best->gaps[best_gap].capacity)) continue;
+        best = &region;
+        best_gap = i;
+      }
+    }
+    if (best == nullptr) best = add_region(size);
+    return {best == nullptr ? nullptr : best->take(best_gap, size), size};
   }
 
   void give_back(Block block) {
     const std::lock_guard lock(base::mutex_for(this));
-    used_ -= block.capacity;
-    idle_.push_back(block);  // create() reserved the place
+    for (Region& region : regions_) {
+      if (region.holds(block.bytes)) return region.give_back(block);
+    }
   }
 
   void trim() {
-    constexpr std::size_t idle_bytes = 16 << 20;
     const std::lock_guard lock(base::mutex_for(this));
-    shrink_to(used_ + idle_bytes);
+    free_unused_regions();
   }
 
  private:
-  /// The smallest idle block that fits without wasting half; of equals the latest, still in cache.
-  Block reuse(std::size_t capacity) {
-    auto best = idle_.rend();
-    for (auto block = idle_.rbegin(); block != idle_.rend(); ++block) {
-      if (block->capacity < capacity || block->capacity >= 2 * capacity) continue;
-      if (best == idle_.rend() || block->capacity < best->capacity) best = block;
-      if (block->capacity == capacity) break;
+  /// Regions grow with the program's needs. The part of one that is never used takes no memory.
+  Region* add_region(std::size_t size) {
+    constexpr std::size_t most_shared = 64 << 20;
+    free_unused_regions();  // they are all too small
+    std::size_t held = 0;
+    for (const Region& region : regions_) held += region.whole.capacity;
+    const std::size_t ample = 4 * std::min(most_shared / 4, std::max(size, held / 16));
+    regions_.reserve(regions_.size() + 1);
+    std::vector<Block> gaps(1);
+    for (const std::size_t wanted : {std::max(size, ample), size}) {
+      const std::size_t capacity = rounded_up(wanted, base::huge_page_bytes);
+      const Block whole = gaps[0] = {try_new(capacity), capacity};
+      if (whole.bytes != nullptr) return &regions_.emplace_back(Region{whole, std::move(gaps)});
     }
-    if (best == idle_.rend()) return {};
-    const Block found = *best;
-    idle_.erase(std::next(best).base());
-    return found;
+    return nullptr;
   }
 
-  /// All blocks together stay within a quarter more than were ever in use at once.
-  Block create(std::size_t capacity) {
-    if (idle_.capacity() <= blocks_) idle_.reserve(2 * blocks_ + 1);
-    shrink_to(std::max(most_used_, used_ + capacity) / 4 * 5 - capacity);
-    std::byte* bytes = try_new(capacity);
-    if (bytes == nullptr) {
-      shrink_to(0);
-      bytes = try_new(capacity);
+  void free_unused_regions() {
+    for (const Region& region : regions_) {
+      if (region.blocks == 0) delete_bytes(region.whole.bytes);
     }
-    if (bytes == nullptr) return {};
-    held_ += capacity;
-    ++blocks_;
-    return {bytes, capacity};
+    std::erase_if(regions_, [](const Region& region) { return region.blocks == 0; });
   }
 
-  /// Frees idle blocks, the longest idle first.
-  void shrink_to(std::size_t limit) {
-    auto block = idle_.begin();
-    for (; block != idle_.end() && held_ > limit; ++block) {
-      held_ -= block->capacity;
-      --blocks_;
-      delete_bytes(block->bytes);
-    }
-    idle_.erase(idle_.begin(), block);
-  }
-
-  std::vector<Block> idle_;
-  std::size_t blocks_ = 0;  // in use or idle
-  std::size_t held_ = 0;    // their bytes
-  std::size_t used_ = 0;
-  std::size_t most_used_ = 0;
+  std::vector<Region> regions_;
 };
 
-BlockCache& cache() {
-  static auto* const instance = new BlockCache;  // never destroyed: a static tensor may outlive it
+Arena& arena() {
+  static auto* const instance = new Arena;  // never destroyed: a static tensor may outlive it
   return *instance;
 }
 
 // Made before main(), so that no fork() can happen while another thread is making it.
-[[maybe_unused]] const BlockCache& cache_at_start = cache();
+[[maybe_unused]] const Arena& arena_at_start = arena();
 
 }  // namespace
 
 Block allocate(std::size_t size) {
-  const Block block = size < smallest_kept ? Block{try_new(size), size} : cache().take(size);
+  const Block block = size < smallest_kept ? Block{try_new(size), size} : arena().take(size);
   if (block.bytes == nullptr) {
     throw Error("out of memory: the system refused {:.1f} MB more for a tensor", size / 1e6);
   }
   return block;
 }
 
-void trim_idle_blocks() { cache().trim(); }
+void trim_idle_blocks() { arena().trim(); }
 
 void release(Block block) noexcept {
   if (block.capacity < smallest_kept) {
     delete_bytes(block.bytes);
   } else {
-    cache().give_back(block);
+    arena().give_back(block);
   }
 }
 

@@ -14,7 +14,7 @@ struct Block {
 Block allocate(std::size_t size);
 void release(Block block) noexcept;
 
-/// Gives large idle blocks back to the system, when nothing of their size will be wanted again.
+/// Gives the regions that hold no tensor back to the system.
 void trim_idle_blocks();
 
 }  // namespace heed::kernels

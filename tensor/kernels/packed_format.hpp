@@ -1,15 +1,19 @@
 // How a weight W [out, in] lies in memory once it is packed.
 //
 // Its rows are cut into panels of as many rows as a vector has lanes. A panel is a run of vectors,
-// in which lane j belongs to row j. So a product reads each panel once, from its start to its end,
-// which is how memory is fastest. A lane has 32 bits, and holds neighbours from its row:
+// in which lane j belongs to row j. The panels lie one after another, so a product reads them in
+// order, which is how memory is fastest. A lane has 32 bits, and holds neighbours from its row:
 //
 //   float32    one number
 //   bfloat16   two numbers
 //   int8       four integers. A block of 64 numbers takes 17 vectors: one with two bfloat16 scales,
 //              and then 8 for each of the two groups that those scales belong to.
 //
-// Rows and columns beyond the weight's own are 0.
+// int8 stores (W − mean) / deviation, with the mean and standard deviation of each column. Models
+// learn columns that are nearly constant, and multiply them by inputs hundreds of times larger than
+// the rest. Their small differences would be lost in a group of ordinary numbers.
+//
+// Columns beyond the weight's own are 0, and the rows beyond it are not used.
 #pragma once
 
 #include "tensor/kernels/simd.hpp"

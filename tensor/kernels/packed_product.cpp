@@ -1,173 +1,23 @@
-// x Wᵀ for a packed weight. As in gemm, a tile of the output stays in registers while k runs.
-#include <array>
+// x Wᵀ for a packed weight: how the work is cut into the tiles of packed_tile.hpp, or those of
+// gemm.
+#include <bit>
 
 #include "base/parallel.hpp"
 #include "tensor/kernels/gemm_pack.hpp"
-#include "tensor/kernels/packed_format.hpp"
+#include "tensor/kernels/packed_tile.hpp"
 #include "tensor/kernels/packed_weight.hpp"
 
 namespace heed::kernels {
 namespace {
 
-/// The rows of x as 16-bit integers, for an int8 weight: x ≈ scale · integer.
-struct IntegerRows {
-  Matrix<std::int16_t> integers;
-  Matrix<float> scales;  // one column
-};
-
-/// How a tile finds the weight. With few rows of x it reads the packed form itself. With more, that
-/// is first widened, bfloat16 to float32 and int8 to int16, so that all the rows share that work.
-enum class Reading : std::uint8_t { float32, bfloat16, int16, int8 };
-constexpr int few_rows = 2;
-
-/// A few rows of x, and a strip of the weight: panels_at_once panels.
-struct Tile {
-  Product<float> product;  // its b is not used
-  IntegerRows rounded;
-  Matrix<const Words> strip;  // a panel a row
-
-  /// A tile of few rows waits mostly for memory, so it asks for the same place in the next strip.
-  template <int Rows>
-  void read_ahead(const Words* place) const {
-    if (Rows <= few_rows) prefetch_beyond(place, panels_at_once * strip.columns);
-  }
-
-  Floats start(Index row, Index panel) const {
-    const Index first = panel * panel_rows;
-    const Index count = product.out.columns - first;
-    if (product.start.data == nullptr || count <= 0) return Floats{};
-    if (count >= panel_rows) return load(product.start.row(row) + first);
-    return PartVector{first, count}.load(product.start.row(row));
-  }
-
-  void finish(Index row, Index panel, Floats sums) const {
-    const Floats result = larger(splat(product.relu ? 0 : -infinity<float>), sums);
-    const Index first = panel * panel_rows;
-    const Index count = product.out.columns - first;
-    if (count >= panel_rows) return store(product.out.row(row) + first, result);
-    if (count > 0) PartVector{first, count}.store(product.out.row(row), result);
-  }
-};
-
-/// Calls body(i, j) for each vector of a tile, with no loop left, so that they can be registers.
-template <int Rows, int Panels, class Body>
-[[gnu::always_inline]] inline void for_tile(const Body& body) {
-#pragma GCC unroll 8
-  for (int i = 0; i < Rows; ++i) {
-#pragma GCC unroll 4
-    for (int j = 0; j < Panels; ++j) body(i, j);
-  }
-}
-
-/// The sums of gemm, in the same order.
-template <Reading How, int Rows, int Panels>
-void multiply_floats(const Tile& tile, Index first) {
-  constexpr int in_lane = How == Reading::bfloat16 ? 2 : 1;
-  const Matrix<float> x = tile.product.a;
-  const Matrix<const Words> panels = tile.strip.row_range(first, Panels);
-  Floats edge[Rows * Panels];  // only the sums themselves must stay in registers
-  for (int n = 0; n < Rows * Panels; ++n) edge[n] = tile.start(n / Panels, first + n % Panels);
-  Floats sums[Rows][Panels];
-  for_tile<Rows, Panels>([&](int i, int j) { sums[i][j] = edge[i * Panels + j]; });
-
-  for (Index n = 0; n * in_lane < x.columns; ++n) {
-    for (int j = 0; j < Panels; ++j) tile.read_ahead<Rows>(panels.row(j) + n);
-#pragma GCC unroll 2
-    for (int part = 0; part < in_lane; ++part) {
-      const Index k = n * in_lane + part;
-      if (k == x.columns) break;
-      for_tile<Rows, Panels>([&](int i, int j) {
-        const Words stored = panels.row(j)[n];
-        const Floats w =
-            in_lane == 1 ? reinterpret_cast<Floats>(stored) : bfloat16_of(stored, part);
-        sums[i][j] = multiply_add(splat(x.row(i)[k]), w, sums[i][j]);
-      });
-    }
-  }
-  for_tile<Rows, Panels>([&](int i, int j) { edge[i * Panels + j] = sums[i][j]; });
-  for (int n = 0; n < Rows * Panels; ++n) tile.finish(n / Panels, first + n % Panels, edge[n]);
-}
-
-/// start + x's scale · Σ over groups of (the group's scale · Σ integer · integer). The inner sum is
-/// exact, as 32 · 127 · 32767 fits in 32 bits.
-template <Reading How, int Rows, int Panels>
-void multiply_integers(const Tile& tile, Index first) {
-  constexpr int pairs_in_lane = How == Reading::int8 ? 2 : 1;
-  constexpr Index group_vectors = int8_group / 2 / pairs_in_lane;
-  const Matrix<std::int16_t> x = tile.rounded.integers;
-  const Matrix<const Words> panels = tile.strip.row_range(first, Panels);
-  Floats totals[Rows * Panels] = {};
-  for (Index group = 0; group < x.columns / int8_group; ++group) {
-    const Index scales = group / 2 * (1 + 2 * group_vectors);
-    const Index integers = scales + 1 + group % 2 * group_vectors;
-    Ints sums[Rows][Panels] = {};
-#pragma GCC unroll 1
-    for (Index n = 0; n < group_vectors; ++n) {
-      for (int j = 0; j < Panels; ++j) tile.read_ahead<Rows>(panels.row(j) + integers + n);
-#pragma GCC unroll 2
-      for (int part = 0; part < pairs_in_lane; ++part) {
-        const Index k = group * int8_group + 2 * (n * pairs_in_lane + part);
-        for_tile<Rows, Panels>([&](int i, int j) {
-          const Words stored = panels.row(j)[integers + n];
-          const Shorts w =
-              pairs_in_lane == 1 ? reinterpret_cast<Shorts>(stored) : int8_pair_of(stored, part);
-          std::int32_t pair = 0;
-          std::memcpy(&pair, x.row(i) + k, sizeof pair);
-          sums[i][j] += add_pair_products<Ints>(reinterpret_cast<Shorts>(splat(pair)), w);
-        });
-      }
-    }
-    for_tile<Rows, Panels>([&](int i, int j) {
-      Floats& total = totals[i * Panels + j];
-      total = multiply_add(__builtin_convertvector(sums[i][j], Floats),
-                           bfloat16_of(panels.row(j)[scales], group % 2), total);
-    });
-  }
-  for (int n = 0; n < Rows * Panels; ++n) {
-    const Index row = n / Panels;
-    const Index panel = first + n % Panels;
-    tile.finish(row, panel, tile.start(row, panel) + tile.rounded.scales(row, 0) * totals[n]);
-  }
-}
-
-/// With more rows, the registers hold the sums of fewer panels.
-template <Reading How, int Rows>
-void multiply_packed_tile(const Tile& tile) {
-  constexpr int panels = Rows <= few_rows ? panels_at_once : tile_vectors;
-  for (Index first = 0; first < panels_at_once; first += panels) {
-    if constexpr (How == Reading::int16 || How == Reading::int8) {
-      multiply_integers<How, Rows, panels>(tile, first);
-    } else {
-      multiply_floats<How, Rows, panels>(tile, first);
-    }
-  }
-}
-
-template <Reading How, int Most>
-constexpr auto packed_tiles = []<int... N>(std::integer_sequence<int, N...>) {
-  return std::array{&multiply_packed_tile<How, N + 1>...};
-}(std::make_integer_sequence<int, Most>());
-
-void run_packed_tile(const Tile& tile, WeightFormat format, bool widened) {
-  const Index n = tile.product.out.rows - 1;
-  if (format == WeightFormat::int8) {
-    if (widened) return packed_tiles<Reading::int16, tile_rows>[n](tile);
-    return packed_tiles<Reading::int8, few_rows>[n](tile);
-  }
-  if (widened || format == WeightFormat::float32) {
-    return packed_tiles<Reading::float32, tile_rows>[n](tile);
-  }
-  packed_tiles<Reading::bfloat16, few_rows>[n](tile);
-}
-
 /// Each vector becomes two, apart from those of int8's scales.
-Matrix<const Words> widen(const Matrix<const Words>& strip, WeightFormat format) {
+Matrix<Words> widen(const Matrix<Words>& panels, WeightFormat format) {
   thread_local Scratch scratch;
-  const Index stride = 2 * strip.columns;
-  Words* const wide = scratch.get<Words>(strip.rows * stride);
-  for (Index j = 0; j < strip.rows; ++j) {
-    const Words* from = strip.row(j);
-    const Words* const end = from + strip.columns;
+  const Index stride = 2 * panels.columns + 2;  // no power of two, which would crowd the cache
+  Words* const wide = scratch.get<Words>(panels.rows * stride);
+  for (Index j = 0; j < panels.rows; ++j) {
+    const Words* from = panels.row(j);
+    const Words* const end = from + panels.columns;
     Words* to = wide + j * stride;
     for (; format == WeightFormat::bfloat16 && from < end; ++from) {
       for (const int part : {0, 1}) *to++ = reinterpret_cast<Words>(bfloat16_of(*from, part));
@@ -179,89 +29,154 @@ Matrix<const Words> widen(const Matrix<const Words>& strip, WeightFormat format)
       }
     }
   }
-  return {wide, strip.rows, stride, stride, 1};
+  return {wide, panels.rows, stride, stride, 1};
 }
 
-/// Returns the scale, which is NaN if the row holds NaN or infinity.
-float round_row(const float* row, Index count, std::int16_t* integers) {
+/// The scale is NaN if the row holds NaN or infinity.
+void round_row(const float* row, const Matrix<float> statistics, std::int16_t* __restrict integers,
+               float* terms) {
+  const Index count = statistics.columns;
+  const float* deviations = statistics.row(1);
+  Floats with_means{};
   Floats largest{};
   Floats zero_or_nan{};
   for_each_vector<float>(count, [&](auto at) {
-    const Floats numbers = at.load(row);
+    with_means = multiply_add(at.load(row), at.load(statistics.row(0)), with_means);
+    const Floats numbers = at.load(row) * at.load(deviations);
     largest = larger(largest, larger(numbers, -numbers));
     zero_or_nan += numbers * 0;
   });
   const float scale = max_of_lanes(largest) / 32767 + sum_of_lanes(zero_or_nan);
   const float inverse = scale > 0 ? 1 / scale : 0;
   for (Index k = 0; k < count; ++k) {
-    const float rounded = row[k] * inverse + integer_rounder;
+    const float rounded = row[k] * deviations[k] * inverse + integer_rounder;
     integers[k] = static_cast<std::int16_t>(std::bit_cast<std::uint32_t>(rounded));
   }
-  return scale;
+  terms[0] = sum_of_lanes(with_means);
+  terms[1] = scale;
 }
 
-IntegerRows round_rows(const Matrix<float>& x) {
+IntegerRows round_rows(const Matrix<float>& x, const Matrix<float>& statistics) {
   thread_local Scratch for_integers;
-  thread_local Scratch for_scales;
+  thread_local Scratch for_terms;
   const Index depth = stored_depth(WeightFormat::int8, x.columns);
-  const Matrix<std::int16_t> integers = {for_integers.get<std::int16_t>(x.rows * depth), x.rows,
-                                         depth, depth, 1};
-  float* const scales = for_scales.get<float>(x.rows);
+  const IntegerRows rounded = {
+      {for_integers.get<std::int16_t>(x.rows * depth), x.rows, depth, depth, 1},
+      {for_terms.get<float>(x.rows * 2), x.rows, 2, 2, 1}};
   base::parallel_for(x.rows, 1 + 16384 / depth, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      scales[i] = round_row(x.row(i), x.columns, integers.row(i));
-      std::fill(integers.row(i) + x.columns, integers.row(i) + depth, 0);
+      round_row(x.row(i), statistics, rounded.integers.row(i), rounded.terms.row(i));
+      std::fill(rounded.integers.row(i) + x.columns, rounded.integers.row(i) + depth, 0);
     }
   });
-  return {integers, {scales, x.rows, 1, 1, 1}};
+  return rounded;
 }
 
-/// A strip of the weight stays in the cache while all rows of x pass it. Meanwhile the next strip
-/// is fetched, a piece before each tile.
-void multiply_by_strip(const Tile& whole, WeightFormat format) {
-  constexpr Index vectors_in_line = cache_line_bytes / vector_bytes;
-  const Index rows = whole.product.out.rows;
-  const bool widened = rows > few_rows && format != WeightFormat::float32;
-  const Matrix<const Words> strip = widened ? widen(whole.strip, format) : whole.strip;
-  const Index size = panels_at_once * whole.strip.columns;
-  const Index piece = rows > tile_rows ? size * tile_rows / rows : 0;
-  for (Index row = 0, next = size; row < rows; row += tile_rows) {
-    for (const Index end = next + piece; next < end; next += vectors_in_line) {
-      prefetch_beyond(whole.strip.data, next);
+/// Memory is fastest when a thread reads several long runs at once. So a tile takes a panel from
+/// each quarter of the weight, and the next tile takes the panels that follow those.
+void multiply_few_rows(const Product<float>& product, const IntegerRows& rounded,
+                       const Matrix<Words>& panels, WeightFormat format) {
+  const Index quarter = panels.rows / panels_at_once;
+  PackedTile tile = {product,
+                     rounded,
+                     {panels.data, panels_at_once, panels.columns, quarter * panels.row_stride},
+                     0,
+                     quarter * panel_rows};
+  for (Index n = 0; n < quarter; ++n) {
+    tile.panels.data = panels.row(n);
+    tile.column = n * panel_rows;
+    product.a.rows == 1 ? multiply_narrow_tile<1>(tile, format)
+                        : multiply_narrow_tile<few_rows>(tile, format);
+  }
+}
+
+/// A few panels stay in the cache while all rows of x pass them. Meanwhile the next are fetched.
+void multiply_many_integers(const Product<float>& product, const IntegerRows& rounded,
+                            const Matrix<Words>& panels) {
+  PackedTile tile = {.product = product, .spacing = panel_rows};
+  for (Index first = 0; first < panels.rows; first += panels_at_once) {
+    tile.panels = widen(panels.row_range(first, panels_at_once), WeightFormat::int8);
+    tile.column = first * panel_rows;
+    Prefetcher<Words> next(rows_from(panels, first + panels_at_once, panels_at_once),
+                           product.a.rows / tile_rows + 1);
+    for (Index row = 0; row < product.a.rows; row += tile_rows) {
+      const Index height = std::min<Index>(tile_rows, product.a.rows - row);
+      tile.product.out = product.out.row_range(row, height);
+      tile.product.start = product.start.row_range(row, height);
+      tile.rounded = {rounded.integers.row_range(row, height),
+                      rounded.terms.row_range(row, height)};
+      next.step();
+      widened_tiles[height - 1](tile);
     }
-    const Index height = std::min<Index>(tile_rows, rows - row);
-    const IntegerRows& rounded = whole.rounded;
-    run_packed_tile(
-        {{.a = whole.product.a.row_range(row, height),
-          .out = whole.product.out.row_range(row, height),
-          .start = whole.product.start.row_range(row, height),
-          .relu = whole.product.relu},
-         {rounded.integers.row_range(row, height), rounded.scales.row_range(row, height)},
-         strip},
-        format, widened);
+  }
+}
+
+Matrix<float> as_floats(const Matrix<Words>& panels) {
+  return {reinterpret_cast<float*>(panels.data), panels.rows, panels.columns * panel_rows,
+          panels.row_stride * panel_rows};
+}
+
+/// The panels are gemm's, so its blocks can read them, once they are float32.
+void multiply_many_floats(const Product<float>& product, const Matrix<Words>& panels,
+                          WeightFormat format) {
+  constexpr Index panels_in_block = 16;
+  const Index depth = product.a.columns;
+  // Equal steps of about block_depth. They are even, since a lane of bfloat16 holds two numbers.
+  const Index steps = std::max<Index>((depth + block_depth / 2) / block_depth, 1);
+  const Index step = round_up((depth + steps - 1) / steps, 2);
+  const auto block_at = [&](Index panel, Index k) {
+    if (panel >= panels.rows) return Matrix<Words>();
+    return panels.block(panel, vectors_in_panel(format, k),
+                        std::min(panels_in_block, panels.rows - panel),
+                        vectors_in_panel(format, std::min(step, depth - k)));
+  };
+  for (Index j = 0; j < product.out.columns; j += panels_in_block * panel_rows) {
+    const Index width = std::min(panels_in_block * panel_rows, product.out.columns - j);
+    const Matrix<float> out = product.out.column_range(j, width);
+    for (Index k = 0; k < depth; k += step) {
+      const Index count = std::min(step, depth - k);
+      const Matrix<Words> stored = block_at(j / panel_rows, k);
+      const Matrix<Words> b = format == WeightFormat::float32 ? stored : widen(stored, format);
+      const Matrix<Words> next = k + step < depth ? block_at(j / panel_rows, k + step)
+                                                  : block_at(j / panel_rows + panels_in_block, 0);
+      const Matrix<float> floats = as_floats(b);
+      multiply_panels<float>({.a = product.a.column_range(k, count),
+                              .out = out,
+                              .start = k == 0 ? product.start.column_range(j, width) : out,
+                              .relu = product.relu && k + count == depth},
+                             {.data = floats.data,
+                              .depth = count,
+                              .row_stride = panel_rows,
+                              .column_stride = floats.row_stride / panel_rows,
+                              .vector_stride = floats.row_stride},
+                             as_floats(next));
+    }
   }
 }
 
 void multiply_by_packed(const Product<float>& product, const detail::PackedWeight& weight) {
+  const Index rows = product.a.rows;
+  if (rows == 0) return;
+  const bool integers = weight.format == WeightFormat::int8;
   const IntegerRows rounded =
-      weight.format == WeightFormat::int8 ? round_rows(product.a) : IntegerRows();
-  const Matrix<const Words> panels = {reinterpret_cast<const Words*>(data<float>(weight.panels)),
-                                      weight.panels.size(0), weight.panels.size(1),
-                                      weight.panels.size(1), 1};
-  constexpr Index width = panels_at_once * panel_rows;
-  const Index work = (product.a.rows + 8) * product.a.columns * width;  // reading W counts too
-  const Index grain = 1 + (1 << 18) / (work + 1);
-  base::parallel_for(panels.rows / panels_at_once, grain, [&](Index begin, Index end) {
-    for (Index strip = begin; strip < end; ++strip) {
-      const Index count = std::min(width, product.out.columns - strip * width);
-      multiply_by_strip({{.a = product.a,
-                          .out = product.out.column_range(strip * width, count),
-                          .start = product.start.column_range(strip * width, count),
-                          .relu = product.relu},
-                         rounded,
-                         panels.row_range(strip * panels_at_once, panels_at_once)},
-                        weight.format);
-    }
+      integers ? round_rows(product.a, matrix_of<float>(weight.columns)) : IntegerRows();
+  const Shape& shape = weight.panels.shape();
+  const Matrix<Words> panels = {reinterpret_cast<Words*>(data<float>(weight.panels)), shape[0],
+                                shape[1], shape[1], 1};
+  // Reading the weight costs about as much as eight rows.
+  const Index work = (rows + 8) * product.a.columns * panel_rows * panels_at_once;
+  const Index grain = panels_at_once * (1 + (1 << 18) / (work + 1));
+  base::parallel_for(panels.rows, grain, [&](Index begin, Index end) {
+    const Index first = begin * panel_rows;
+    const Index width = std::min(end * panel_rows, product.out.columns) - first;
+    const Product<float> part = {.a = product.a,
+                                 .out = product.out.column_range(first, width),
+                                 .start = product.start.column_range(first, width),
+                                 .relu = product.relu};
+    const Matrix<Words> own = panels.row_range(begin, end - begin);
+    if (rows <= few_rows) return multiply_few_rows(part, rounded, own, weight.format);
+    integers ? multiply_many_integers(part, rounded, own)
+             : multiply_many_floats(part, own, weight.format);
   });
 }
 

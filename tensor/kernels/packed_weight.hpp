@@ -3,19 +3,21 @@
 // change, or in their place. packed_format.hpp describes it.
 #pragma once
 
+#include <memory>
+
 #include "tensor/kernels/gemm.hpp"
 #include "tensor/kernels/storage.hpp"
 
 namespace heed::kernels {
 
-/// Packs a whole weight [out, in], and frees its float32 numbers.
-void keep_only_packed(const Tensor& weight, WeightFormat format);
+/// The result has the shape [out, in], and the strides that go with `rows`.
+detail::PackedWeight pack_rows(const detail::WeightRows& rows, WeightFormat format);
+
+/// Packs this view of a weight, as it is now.
+std::shared_ptr<const detail::PackedWeight> pack_view(const Tensor& weight, WeightFormat format);
 
 /// Gives a float32 weight a packed form beside its numbers, unless it has one.
 void keep_packed_copy(const Tensor& weight);
-
-/// The weight itself, or else a float32 copy, so that it stays packed.
-Tensor unpacked(const Tensor& weight);
 
 /// Writes row `row` of the weight to `out`.
 void unpack_row(const detail::PackedWeight& weight, Index row, float* out);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <span>
 
 #include "base/parallel.hpp"
 
@@ -64,9 +63,11 @@ class Walk {
     const Axis& inner = axes_.front();
     const Index longest = inner.step == size_ ? inner.size : buffer_elements;
     alignas(64) PerOperand<std::array<std::byte, buffer_elements * sizeof(double)>> buffers;
+    Position position{};
+    move(position, begin);
     while (begin < end) {
-      const PerOperand<std::byte*> address = locate(begin);
-      const Index count = std::min({end - begin, inner.size - begin % inner.size, longest});
+      const PerOperand<std::byte*> address = locate(position);
+      const Index count = std::min({end - begin, inner.size - position[0], longest});
       const auto in_place = [&](int k) { return inner.step[k] == size_[k]; };
       Run run{.out = in_place(0) ? address[0] : buffers[0].data(), .count = count};
       for (int k = 1; k < operands_; ++k) {
@@ -79,10 +80,13 @@ class Walk {
         copier(size_[0])(address[0], inner.step[0], buffers[0].data(), size_[0], count);
       }
       begin += count;
+      move(position, count);
     }
   }
 
  private:
+  using Position = std::array<Index, Shape::max_axes>;  // an index for each axis
+
   /// An axis that carries on where the last one ends, in every operand, only lengthens it.
   void add(const Axis& axis) {
     bool continues = axis_count_ > 0;
@@ -96,11 +100,20 @@ class Walk {
     }
   }
 
-  PerOperand<std::byte*> locate(Index element) const {
+  /// Adds to the innermost index, and carries. Division is slow, and a carry is nearly always 1.
+  void move(Position& position, Index count) const {
+    for (std::size_t axis = 0; axis < axis_count_ && count > 0; ++axis) {
+      const Index size = axes_[axis].size;
+      position[axis] += count;
+      count = position[axis] <= size ? Index{position[axis] == size} : position[axis] / size;
+      position[axis] -= count * size;
+    }
+  }
+
+  PerOperand<std::byte*> locate(const Position& position) const {
     PerOperand<std::byte*> address = first_;
-    for (const Axis& axis : std::span(axes_).first(axis_count_)) {
-      for (int k = 0; k < operands_; ++k) address[k] += element % axis.size * axis.step[k];
-      element /= axis.size;
+    for (std::size_t axis = 0; axis < axis_count_; ++axis) {
+      for (int k = 0; k < operands_; ++k) address[k] += position[axis] * axes_[axis].step[k];
     }
     return address;
   }

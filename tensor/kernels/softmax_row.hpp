@@ -7,11 +7,16 @@ namespace heed::kernels {
 
 /// What to subtract before exp so that nothing overflows: the largest element, or 0 if all are −∞.
 template <class T>
+T softmax_shift(Vector<T> best_of_each_lane) {
+  const T largest = max_of_lanes(best_of_each_lane);
+  return largest == -infinity<T> ? 0 : largest;
+}
+
+template <class T>
 T softmax_shift(const T* row, Index size) {
   Vector<T> best = splat(-infinity<T>);
   for_each_vector<T>(size, [&](auto at) { best = larger(best, at.load(row, -infinity<T>)); });
-  const T largest = max_of_lanes(best);
-  return largest == -infinity<T> ? 0 : largest;
+  return softmax_shift<T>(best);
 }
 
 /// Writes exp(row − shift) to `out`, which may be the row itself, and returns the sum.
@@ -26,11 +31,16 @@ T exponentiate(const T* row, Index size, T shift, T* out) {
   return sum_of_lanes(total);
 }
 
+/// A row of zeros stays as it is.
+template <class T>
+void divide_by_total(T* row, Index size, T total) {
+  const T scale = total == 0 ? 0 : 1 / total;
+  for_each_vector<T>(size, [&](auto at) { at.store(row, at.load(row) * scale); });
+}
+
 template <class T>
 void softmax_row(const T* row, Index size, T* out) {
-  const T total = exponentiate(row, size, softmax_shift(row, size), out);
-  const T scale = total == 0 ? 0 : 1 / total;
-  for_each_vector<T>(size, [&](auto at) { at.store(out, at.load(out) * scale); });
+  divide_by_total(out, size, exponentiate(row, size, softmax_shift(row, size), out));
 }
 
 }  // namespace heed::kernels

@@ -4,8 +4,10 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
+#include <utility>
 
 #include "tensor/packing.hpp"
 #include "tensor/tensor.hpp"
@@ -16,19 +18,31 @@ namespace heed::detail {
 struct PackedWeight {
   WeightFormat format;
   Tensor panels;
+  Tensor columns;  ///< for int8, [2, in]: the mean of each column, and its standard deviation
   /// Writes all the numbers, with the strides below.
   void (*unpack)(const PackedWeight& weight, float* numbers);
   // Which view of the storage was packed, and when.
-  std::uint64_t version;
-  Index offset;
+  std::uint64_t version = 0;
+  Index offset = 0;
   Shape shape;
   Shape strides;
+};
+
+/// A weight [out, in] that is read a few rows at a time, so that it need never be whole in memory.
+struct WeightRows {
+  Shape shape;              ///< of what is read
+  bool transposed = false;  ///< whether that is [in, out]
+  /// Gives `count` rows as float32. Several threads call it at once.
+  std::function<Tensor(Index first, Index count)> read;
 };
 
 /// A block of uninitialised bytes, aligned for any vector instruction.
 class Storage {
  public:
   explicit Storage(std::size_t size);
+  /// As after keep_only().
+  Storage(std::size_t size, std::shared_ptr<const PackedWeight> packed)
+      : size_(size), packed_(std::move(packed)) {}
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
@@ -53,7 +67,7 @@ class Storage {
 
   std::atomic<std::byte*> bytes_ = nullptr;
   std::size_t size_;
-  std::size_t capacity_;
+  std::size_t capacity_ = 0;
   std::shared_ptr<const PackedWeight> packed_;  // guarded by base::mutex_for(this)
 };
 

@@ -1,5 +1,6 @@
 #include "nn/transformer.hpp"
 
+#include <optional>
 #include <set>
 #include <thread>
 
@@ -77,6 +78,8 @@ TEST_CASE("after any reordering, the cache gives the same logits as decoding wit
   const Transformer model = make();
   for (int seed = 0; seed < 20; ++seed) {
     CAPTURE(seed);
+    std::optional<NoGrad> no_grad;  // under which the rows share their source without a copy
+    if (seed % 2 == 0) no_grad.emplace();
     Rng rng(seed);
     Tensor sources = source();
     Tensor prefixes = zeros({2, 0}, DType::int32);

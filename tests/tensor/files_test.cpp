@@ -157,6 +157,10 @@ TEST_CASE("a reader gives one tensor at a time, and names the file when it canno
   CHECK_FALSE(reader.contains("other"));
   for (const auto& [name, value] : saved) CHECK(same_bits(reader.read(name), value));
   CHECK_ERROR(reader.read("other"), "a has no tensor other");
+  CHECK(same_bits(reader.read("large", 290, 10), slice(saved.at("large"), 0, 290, 300)));
+  CHECK(reader.read("small", 1, 2).to_ints() == Ints{1, 2});
+  CHECK_ERROR(reader.read("small", 2, 2), "is [3], so it has no 2 rows from row 2 on");
+  CHECK_ERROR(reader.read("small", -1, 1), "from row -1 on");
 
   fs::resize_file(folder / "a", 1000);
   CHECK_ERROR(reader.read("large"), "a was cut short while it was being read");

@@ -4,6 +4,7 @@
 
 #include "tensor/kernels/gemm.hpp"
 #include "tensor/kernels/linear.hpp"
+#include "tensor/kernels/memory.hpp"
 #include "tests/tensor/compare.hpp"
 
 using namespace heed;
@@ -157,6 +158,9 @@ TEST_CASE("linear_backward computes the gradients that are wanted, and no others
   const auto first_layer = kernels::linear_backward(x, weight, {}, grad, {.x = false});
   CHECK(!first_layer.x.defined());
   CHECK(equal(first_layer.weight, triple_loop(transpose(grad), x)));
+  const auto in_out = kernels::linear_backward(x, laid_out(weight, Layout::transposed), {}, grad);
+  CHECK(equal(in_out.weight, first_layer.weight));
+  CHECK(transpose(in_out.weight).is_contiguous());
 }
 
 TEST_CASE("matmul equals a triple loop around every tile's edge, in every layout") {
@@ -174,6 +178,8 @@ TEST_CASE("matmul equals a triple loop across its blocks of depth, columns and r
   check_product(35, 260, 421, rng);
   check_product(421, 260, 35, rng);
   check_product(1, 300, 1001, rng);
+  check_product(3, 64, 601, rng);  // as keys and values are read when decoding
+  check_product(3, 601, 64, rng);
   check_product(5, 130, 2003, rng);
   check_product(37, 3, 20011, rng);
   check_product(2003, 130, 1, rng);
@@ -288,6 +294,21 @@ TEST_CASE("topk and argmax equal a stable sort, ties included") {
       CHECK(equal(top.values, gather(x, axis, top.indices)));
     }
   });
+}
+
+TEST_CASE("tensors that are made and freed in any order keep their own numbers") {
+  Rng rng(10);
+  std::vector<Tensor> live(24);
+  std::vector<double> filled_with(live.size());
+  for (int turn = 1; turn <= 300; ++turn) {
+    const auto place = static_cast<std::size_t>(rng.integer(0, std::ssize(live)));
+    if (live[place].defined()) CHECK(all(live[place] == filled_with[place]));
+    live[place] = Tensor();
+    if (turn % 50 == 0) kernels::trim_idle_blocks();
+    const Index scale = Index{1} << rng.integer(11, turn % 20 == 0 ? 20 : 15);
+    live[place] = full({rng.integer(scale, 2 * scale)}, turn);
+    filled_with[place] = turn;
+  }
 }
 
 TEST_CASE("a long float32 sum does not drift") {

@@ -74,7 +74,10 @@ HEED_DISPATCH(Tensor, linear, (Ref x, Ref weight, Ref bias, bool relu, bool last
 HEED_DISPATCH(LinearGradients, linear_backward,
               (Ref x, Ref weight, Ref relu_output, Ref grad, Wanted wanted),
               (x, weight, relu_output, grad, wanted))
-HEED_DISPATCH(void, keep_only_packed, (Ref weight, WeightFormat format), (weight, format))
+HEED_DISPATCH(detail::PackedWeight, pack_rows,
+              (const detail::WeightRows& rows, WeightFormat format), (rows, format))
+HEED_DISPATCH(std::shared_ptr<const detail::PackedWeight>, pack_view,
+              (Ref weight, WeightFormat format), (weight, format))
 HEED_DISPATCH(Tensor, bernoulli, (const Shape& shape, double probability, std::uint64_t key),
               (shape, probability, key))
 HEED_DISPATCH(Tensor, dropout_add, (Ref skip, Ref x, double keep, std::uint64_t key),

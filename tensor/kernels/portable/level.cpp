@@ -9,6 +9,7 @@
 // file, so no copy may hold newer instructions. tests/portable_test.cmake checks that.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <concepts>
