@@ -36,11 +36,12 @@ def describe_tensor(tensor: gdb.Value) -> str:
     shape, strides = sizes(tensor["shape_"]), sizes(tensor["strides_"])
     if min(shape, default=0) < 0:
         raise ValueError
+    first_byte = int(storage["bytes_"]["_M_b"]["_M_p"])  # the pointer inside a std::atomic
 
     def element(place: int) -> str:
         if not 0 <= place * width < int(storage["size_"]):
             raise ValueError
-        raw = gdb.selected_inferior().read_memory(int(storage["bytes_"]) + place * width, width)
+        raw = gdb.selected_inferior().read_memory(first_byte + place * width, width)
         (value,) = struct.unpack(code, bytes(raw))
         return f"{value:.6g}" if isinstance(value, float) else str(value).lower()
 

@@ -30,5 +30,6 @@ class Debugger(unittest.TestCase):
 
     def test_a_tensor_that_points_outside_its_memory_is_not_read(self) -> None:
         spoil = "set var x.offset_ = 1000000"
-        output = debug(1, ["break Lesson::finish", "continue", "up", spoil, "print x"])
-        self.assertIn("$1 = <unreadable", output)
+        output = debug(1, ["break Lesson::finish", "continue", "up", "print x", spoil, "print x"])
+        self.assertIn("$1 = float32", output)
+        self.assertIn("$2 = <unreadable", output)
