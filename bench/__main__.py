@@ -15,6 +15,7 @@ from bench.harness import Setup, multi30k
 
 PARTS = {
     "training": training.against_pytorch,
+    "language": training.language_models,
     "translation": translation.against_ctranslate2,
     "generation": generation.against_llama_cpp,
     "int8": generation.cost_of_int8,
@@ -31,12 +32,13 @@ def processor() -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./run bench", description=__doc__, allow_abbrev=False)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default all")
     parser.add_argument("--data", type=Path, help="Multi30k's tok/ and raw/; by default downloaded")
     parser.add_argument("--model", type=Path, help="an English-German model; by default trained")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--avx2", action="store_true", help="hold heed and its peers to AVX2")
     args = parser.parse_args()
     if unknown := [part for part in args.parts if part not in PARTS]:
         parser.error(f"there is no part {unknown[0]}; choose from {', '.join(PARTS)}")
@@ -45,7 +47,8 @@ def main() -> None:
     data = multi30k(args.data)
 
     peers = ", ".join(f"{name} {version(name)}" for name in ("torch", "ctranslate2", "tokenizers"))
-    print(f"{processor()}, {args.threads} threads, medians of {args.rounds}; {peers}")
+    machine = processor() + (", held to AVX2" if args.avx2 else "")
+    print(f"{machine}, {args.threads} threads, medians of {args.rounds}; {peers}")
     with tempfile.TemporaryDirectory() as scratch:
         for part in args.parts or PARTS:
             PARTS[part](Setup(data, args.model, args.threads, args.rounds, Path(scratch)))

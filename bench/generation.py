@@ -34,20 +34,22 @@ PARAMETERS = {"SmolLM2": 134.5e6, "GPT-2": 123.7e6}  # those that are read for e
 PROMPT, NEW, LONG_PROMPT = 512, 128, 2000
 
 
-def llama_cpp() -> Path:
-    return Path(os.environ["HEED_LLAMA_CPP"])
+def llama_program() -> Path:
+    """It lies in the folder of llama.cpp's source."""
+    return Path(os.environ["HEED_LLAMA_BENCH"])
 
 
 def gguf(model: str, kind: str) -> Path:
-    file = llama_cpp() / f"{model}-{kind}.gguf"
+    source = llama_program().parent
+    file = source / f"{model}-{kind}.gguf"
     if not file.exists():
         folder = published_model(MODELS[model])
-        run([sys.executable, PEERS / "llama_cpp_convert.py", llama_cpp(), folder, kind, file])
+        run([sys.executable, PEERS / "llama_cpp_convert.py", source, folder, kind, file])
     return file
 
 
 def llama_bench(setup: Setup, file: Path, flash: str, *flags: object) -> Result:
-    command = [llama_cpp() / "build/bin/llama-bench", "-m", file, "-t", setup.threads, "-fa", flash]
+    command = [llama_program(), "-m", file, "-t", setup.threads, "-fa", flash]
     started = time.perf_counter()
     output, memory = run([*command, "-r", 1, "-o", "json", *flags])
     speeds = {"generate" if row["n_gen"] else "prompt": row["avg_ts"] for row in json.loads(output)}

@@ -58,7 +58,9 @@ json generate(heed::lm::Model model, int prompt_tokens, int new_tokens) {
   const heed::text::Ids prompt =
       heed::randint(0, model.tokenizer.size(), {prompt_tokens}, rng).to_ints();
   heed::lm::GenerateOptions options = {.max_tokens = 1, .sampling = {.temperature = 0}};
-  heed::lm::generate(model, {prompt.front()}, rng, options);  // untimed start-up
+  // An untimed start-up, as llama-bench has.
+  const heed::text::Ids beginning(prompt.begin(), prompt.begin() + std::min(prompt_tokens, 512));
+  heed::lm::generate(model, beginning, rng, options);
 
   std::vector<Clock::time_point> times = {Clock::now()};
   options.max_tokens = 1 + new_tokens;  // the first comes with the prompt

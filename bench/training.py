@@ -1,12 +1,14 @@
-"""Training: against PyTorch, and as threads, data, time and company vary."""
+"""Training: against PyTorch and PEFT, and as threads, data, time and company vary."""
 
 import json
+import os
 import random
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,12 +16,12 @@ from typing import Any
 from bench.harness import (
     HEED,
     MEASURE,
-    PEERS,
     Result,
     Setup,
     flags,
     median,
     print_table,
+    published_model,
     read_log,
     run,
     run_json,
@@ -28,11 +30,12 @@ from bench.harness import (
 
 Settings = dict[str, Any]
 SPEED = "target_tokens_per_second"
+COLUMNS = ["PyTorch", "heed", "ratio to the best (range of the rounds)", "memory, MB"]
 NAMES = ("d-model", "heads", "layers", "d-ff", "batch-tokens", "dropout", "steps")
 WORK = {
-    "toy": (64, 4, 2, 128, 512, 0.1, 600),
-    "tiny": (128, 4, 4, 256, 4096, 0.3, 24),
-    "base": (512, 8, 6, 2048, 2048, 0.1, 6),
+    "toy": (64, 4, 2, 128, 512, 0.1, 300),
+    "tiny": (128, 4, 4, 256, 4096, 0.3, 16),
+    "base": (512, 8, 6, 2048, 2048, 0.1, 4),
 }
 
 
@@ -61,16 +64,51 @@ def settings_for(name: str, setup: Setup) -> Settings:
 
 def train_heed(settings: Settings) -> Result:
     """The real `heed train`. Its speed is that of the second half of the steps, as for the peer."""
-    own = {"norm": "post", "valid-size": 0, "save-every": max(1, settings.get("steps", 0) // 2)}
+    own: Settings = {"valid-size": 0, "save-every": max(1, settings.get("steps", 0) // 2)}
+    if "source" in settings:
+        own["norm"] = "post"
     with tempfile.TemporaryDirectory() as folder:
         _, memory = run([HEED, "train", *flags(own | settings), "--out", folder])
         config = json.loads((Path(folder) / "config.json").read_text())
         return read_log(Path(folder))[-1] | {"memory": memory, "config": config}
 
 
-def train_pytorch(settings: Settings) -> Result:
+def pytorch_runs(script: str, settings: Settings) -> dict[str, Callable[[], Result]]:
+    """One for each build. On AMD's processors, MKL does not use its best instructions."""
+    builds = {"MKL": Path(sys.executable)}
+    if (other := Path(os.environ["HEED_PEERS"]) / "openblas/bin/python").exists():
+        builds["OpenBLAS"] = other
     huge_pages = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # which heed asks for by itself
-    return run_json([sys.executable, PEERS / "pytorch_train.py", *flags(settings)], huge_pages)
+    command = ["-m", f"bench.peers.{script}", *flags(settings)]
+    return {
+        name: partial(run_json, [python, *command], huge_pages) for name, python in builds.items()
+    }
+
+
+@dataclass
+class Comparison:
+    heed: list[Result]
+    peers: dict[str, list[Result]]  # by configuration
+
+    def best_peer(self) -> list[Result]:
+        return max(self.peers.values(), key=lambda results: median(results, SPEED))
+
+    def cells(self) -> list[str]:
+        """As COLUMNS names them."""
+        ours, best = median(self.heed, SPEED), self.best_peer()
+        ratios = [own[SPEED] / peer[SPEED] for own, peer in zip(self.heed, best, strict=True)]
+        memory, their_memory = median(self.heed, "memory"), median(best, "memory")
+        return [
+            "; ".join(f"{name} {median(peer, SPEED):,.0f}" for name, peer in self.peers.items()),
+            f"{ours:,.0f}",
+            f"{ours / median(best, SPEED):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})",
+            f"{their_memory:,.0f} / {memory:,.0f} = {memory / their_memory:.0%}",
+        ]
+
+
+def compare(setup: Setup, settings: Settings, peers: dict[str, Callable[[], Result]]) -> Comparison:
+    heed, *others = take_turns(setup.rounds, partial(train_heed, settings), *peers.values())
+    return Comparison(heed, dict(zip(peers, others, strict=True)))
 
 
 def flops_per_token(config: Settings) -> float:
@@ -86,35 +124,47 @@ def against_pytorch(setup: Setup) -> None:
 
     def row(name: str) -> list[str]:
         settings = settings_for(name, setup)
-        peer, heed, alone = take_turns(
-            setup.rounds,
-            partial(train_pytorch, settings),
-            partial(train_heed, settings),
-            partial(train_heed, settings | {"threads": 1}),
-        )
-        theirs, ours = median(peer, SPEED), median(heed, SPEED)
-        share = flops_per_token(heed[0]["config"]) / peak
-        return [
-            name,
-            f"{theirs:,.0f}",
-            f"{ours:,.0f}",
-            f"{ours / theirs:.2f}×",
-            f"{median(peer, 'memory'):,.0f} / {median(heed, 'memory'):,.0f}",
-            f"{theirs * share:.0%} / {ours * share:.0%}",
-            f"{ours / median(alone, SPEED):.2f}×",
-        ]
+        found = compare(setup, settings, pytorch_runs("pytorch_train", settings))
+        share = flops_per_token(found.heed[0]["config"]) / peak
+        shares = [f"{median(side, SPEED) * share:.0%}" for side in (found.best_peer(), found.heed)]
+        return [name, *found.cells(), " / ".join(shares)]
 
     print_table(
         f"Training, in target tokens a second. The processor's peak is {peak / 1e9:.0f} GFLOP/s.",
-        ["preset", "PyTorch", "heed", "ratio", "memory, MB", "share of peak", "over 1 thread"],
+        ["preset", *COLUMNS, "share of peak"],
         map(row, WORK),
     )
+
+
+def language_model_rows(setup: Setup) -> Iterator[list[str]]:
+    shared = {"lr": 1e-3, "weight-decay": 0.1, "clip-norm": 1, "threads": setup.threads}
+    own = {"text": setup.data / "tok/val.en", "optimizer": "adam", "dropout": 0}
+    script = "pytorch_language_model"
+
+    gpt = shared | {"d-model": 128, "heads": 4, "layers": 4, "context": 64}
+    gpt |= {"batch-tokens": 12 * 64, "steps": 120}
+    peers = pytorch_runs(script, gpt)
+    for build, compiled in pytorch_runs(script, gpt | {"compile": True}).items():
+        peers[f"{build}, compiled"] = compiled
+    by_characters = {"architecture": "gpt2", "tokens": "characters"}
+    yield ["nanoGPT's CPU model", *compare(setup, gpt | own | by_characters, peers).cells()]
+
+    model = published_model("HuggingFaceTB/SmolLM2-135M")
+    lora = shared | {"init": model, "lora": 8, "context": 512, "batch-tokens": 512, "steps": 4}
+    yield ["LoRA on SmolLM2-135M", *compare(setup, lora | own, pytorch_runs(script, lora)).cells()]
+
+
+def language_models(setup: Setup) -> None:
+    title = "Training language models with AdamW, in tokens a second."
+    print_table(title, ["work", *COLUMNS], language_model_rows(setup))
 
 
 def scaling_rows(setup: Setup) -> Iterator[list[str]]:
     for name in ("toy", "tiny"):
         settings = settings_for(name, setup)
         alone = train_heed(settings)[SPEED]
+        one_thread = train_heed(settings | {"threads": 1})[SPEED]
+        yield [f"{name} on {setup.threads} threads", f"{alone / one_thread:.2f}× the speed of one"]
         with ThreadPoolExecutor(2) as pool:
             speeds = [result[SPEED] / alone for result in pool.map(train_heed, [settings] * 2)]
         yield [

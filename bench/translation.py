@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from bench.harness import (
@@ -36,8 +37,10 @@ def model_for(setup: Setup) -> Path:
 def against_ctranslate2(setup: Setup) -> None:
     model = model_for(setup)
     source, reference = setup.data / "tok/test2016.en", setup.data / "tok/test2016.de"
-    sample = setup.scratch / "sample.en"
-    sample.write_text("".join(source.read_text().splitlines(keepends=True)[::4]))
+    lines = source.read_text().splitlines(keepends=True)
+    sample, few = setup.scratch / "sample.en", setup.scratch / "few.en"
+    sample.write_text("".join(lines[::4]))
+    few.write_text("".join(lines[::32]))
 
     def peer(file: Path, beam: int, size: int, workers: int, mkl: bool, weights: str) -> Result:
         options = {"beam": beam, "batch-size": size, "workers": workers, "weights": weights}
@@ -51,14 +54,17 @@ def against_ctranslate2(setup: Setup) -> None:
         return f"{evaluate(outputs, reference)['bleu']:.2f}, {words:.2f}"
 
     def row(beam: int, batched: bool) -> list[str]:
+        trial = source if batched else sample
+        # First the library and the format, on a few sentences, since some are very slow.
+        size, kinds = BATCH_SIZES[0] if batched else 1, product((False, True), FORMATS)
+        times = {kind: peer(few, beam, size, 1, *kind)["seconds"] for kind in kinds}
         choices = [
-            (size, workers, mkl, weights)
+            (size, workers, *kind)
             for size in (BATCH_SIZES if batched else (1,))
             for workers in sorted({1, setup.threads})
-            for mkl in (False, True)
-            for weights in FORMATS
+            for kind, seconds in times.items()
+            if seconds < 2 * min(times.values())
         ]
-        trial = source if batched else sample
         best = min(choices, key=lambda choice: peer(trial, beam, *choice)["seconds"])
         heed_size = 32 if batched else 1  # 32 is the default of `heed translate`
         heed = [MEASURE, setup.threads, "translate", model, source, beam, heed_size]

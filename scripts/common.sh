@@ -70,3 +70,11 @@ build() {
   configure build
   cmake --build build --parallel "$jobs" --target "$@" >&2
 }
+
+# kernels_for MARCH: only the kernels depend on the processor, so build/ changes at little cost. It
+# is set back when the script ends.
+kernels_for() {
+  configure build
+  trap 'cmake build -DHEED_MARCH=native >/dev/null' EXIT
+  cmake build -DHEED_MARCH="$1" >/dev/null
+}
