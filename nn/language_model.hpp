@@ -12,7 +12,6 @@
 #include "nn/key_value_cache.hpp"
 #include "nn/language_model_config.hpp"
 #include "nn/linear.hpp"
-#include "tensor/packing.hpp"
 
 namespace heed::detail {
 class Decoder;

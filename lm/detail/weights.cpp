@@ -125,7 +125,8 @@ nn::LanguageModel load_network(const fs::path& folder, const nn::LanguageModelCo
     const bool is_token_table = name.ends_with(".wte.weight") || name.ends_with("_tokens.weight");
     if (name.ends_with(".wpe.weight")) return weights.take(name, shape);  // no product reads it
     if (!config.tied || !is_token_table || !weights.has(output)) {
-      return weights.take(name, shape, format, /*transposed=*/name.starts_with("transformer.h."));
+      const bool transposed = name.starts_with("transformer.h.");  // GPT-2's layers are [in, out]
+      return weights.take(name, shape, format, transposed);
     }
     // A tied matrix may be stored under either of its names, or under both.
     Tensor table = weights.take(output, shape);

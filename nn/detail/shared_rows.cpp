@@ -4,10 +4,28 @@
 #include <vector>
 
 #include "autograd/modes.hpp"
-#include "nn/fused/fused.hpp"
+#include "autograd/record.hpp"
+#include "nn/detail/checks.hpp"
 #include "tensor/detail/checks.hpp"
+#include "tensor/kernels/attention.hpp"
 
 namespace heed::detail {
+namespace {
+
+/// The fused form, for queries [n, heads, 1, d_k]. It copies nothing, and has no gradient.
+Variable attention_to_rows(const Variable& query, const Variable& key, const Variable& value,
+                           const std::vector<int>& rows, const nn::Mask& visible, double scale) {
+  check_attention(query, key, value);
+  check_mask("attention", visible, {key.size(0), key.size(1), 1, key.size(2)});
+  // The rows go to the kernel as the queries of a single sequence, [1, heads, n, d_k].
+  const Shape scores = {key.size(0), key.size(1), query.size(0), key.size(2)};
+  const Tensor context = kernels::attention(
+      {transpose(query.value(), 0, 2), key.value(), value.value(),
+       visible.defined() ? broadcast_to(visible, scores) : visible, scale, rows});
+  return record("attention", transpose(context, 0, 2), {});
+}
+
+}  // namespace
 
 Variable attend_to_shared_rows(const Variable& queries, const nn::KeysValues& memory,
                                const nn::Mask& visible, bool scaled, nn::Context context,
@@ -21,7 +39,7 @@ Variable attend_to_shared_rows(const Variable& queries, const nn::KeysValues& me
   if (!nn::is_plain(context) && !is_grad_enabled() && queries.size(2) == 1 &&
       queries.size(1) == memory.keys.size(1) && memory.values.shape() == memory.keys.shape()) {
     const double scale = scaled ? 1 / std::sqrt(queries.size(-1)) : 1;
-    return nn::fused::attention_to_rows(queries, memory.keys, memory.values, rows, visible, scale);
+    return attention_to_rows(queries, memory.keys, memory.values, rows, visible, scale);
   }
   const auto own = [&](const auto& x) { return index_select(x, 0, from_ints(rows)); };
   const bool has_rows = visible.dim() == 4 && visible.size(0) > 1;

@@ -128,18 +128,6 @@ Variable attention(const Variable& query, const Variable& key, const Variable& v
                 });
 }
 
-Variable attention_to_rows(const Variable& query, const Variable& key, const Variable& value,
-                           const std::vector<int>& rows, const Mask& visible, double scale) {
-  detail::check_attention(query, key, value);
-  detail::check_mask("attention", visible, {key.size(0), key.size(1), 1, key.size(2)});
-  // The rows go to the kernel as the queries of a single sequence, [1, heads, n, d_k].
-  const Shape scores = {key.size(0), key.size(1), query.size(0), key.size(2)};
-  const Tensor context = kernels::attention(
-      {transpose(query.value(), 0, 2), key.value(), value.value(),
-       visible.defined() ? broadcast_to(visible, scores) : visible, scale, rows});
-  return record("attention", transpose(context, 0, 2), {});
-}
-
 Variable linear_cross_entropy(const Variable& x, const Variable& weight, const Tensor& targets,
                               const CrossEntropyOptions& options) {
   detail::check_linear(x, weight, {});

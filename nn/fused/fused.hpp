@@ -3,8 +3,6 @@
 // the steps. Modules run these unless is_plain() in nn/context.hpp.
 #pragma once
 
-#include <vector>
-
 #include "nn/loss.hpp"
 #include "nn/masks.hpp"
 #include "nn/rotary.hpp"
@@ -35,11 +33,7 @@ Mask causal_mask(Index length, Index past = 0);
 /// a few queries at a time, so its memory grows with the length and not with its square.
 Variable attention(const Variable& query, const Variable& key, const Variable& value,
                    const Mask& visible, double scale);
-/// The same without a gradient, where row i of the query [n, heads, 1, d_k] reads row rows[i] of
-/// the others. Nothing is copied.
-Variable attention_to_rows(const Variable& query, const Variable& key, const Variable& value,
-                           const std::vector<int>& rows, const Mask& visible, double scale);
-/// attention() for grouped heads. Keys and values are not copied for each head that reads them.
+/// The same for grouped heads. Keys and values are not copied for each head that reads them.
 Variable grouped_query_attention(const Variable& query, const Variable& key, const Variable& value,
                                  const Mask& visible = {});
 

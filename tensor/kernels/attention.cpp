@@ -17,7 +17,8 @@ constexpr Index queries_at_once = 48;
 template <class T>
 Matrix<T> table(Scratch& scratch, Index queries, Index keys) {
   const Index width = round_up(keys, lanes<T>);
-  const Index stride = width % 64 == 0 ? width + lanes<T> : width;  // see should_pack_a()
+  // Rows a multiple of 64 apart crowd the cache, so gemm would pack the transposed table.
+  const Index stride = width % 64 == 0 ? width + lanes<T> : width;
   return {scratch.get<T>(queries * stride), queries, width, stride, 1};
 }
 

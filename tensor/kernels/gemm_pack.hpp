@@ -52,9 +52,11 @@ template <class T>
       for (Index i = 0; i < lanes<T>; ++i) store(to + (k + i) * to_stride, square[i]);
     }
   };
-  // The usual case is compiled apart, without the tests.
-  if (from.row_stride == 1)
-    from.columns == lanes<T> ? copy_squares(lanes<T>) : copy_squares(from.columns);
+  if (from.row_stride == 1 && from.columns == lanes<T>) {
+    copy_squares(lanes<T>);  // the usual case: with a constant, the tests of j are compiled away
+  } else if (from.row_stride == 1) {
+    copy_squares(from.columns);
+  }
   for (; from.column_stride == 1 && from.columns == lanes<T> && k < from.rows; ++k) {
     store(to + k * to_stride, load(from.row(k)));
   }

@@ -68,8 +68,7 @@ LinearGradients linear_backward(const Tensor& x, const Tensor& weight, const Ten
   const Tensor w = wanted.x ? detail::unpacked(weight) : Tensor();
   LinearGradients out;  // the weight's and the bias's have a row for each part, at first
   if (wanted.x) out.x = empty(x.shape(), x.dtype());
-  // A weight that is stored as [in, out] gets its gradient in that layout.
-  const bool in_out = !weight.is_contiguous() && weight.strides()[0] == 1;
+  const bool in_out = is_transposed(weight);  // its gradient gets the same layout
   if (wanted.weight) {
     out.weight =
         empty({parts, weight.size(in_out ? 1 : 0), weight.size(in_out ? 0 : 1)}, x.dtype());

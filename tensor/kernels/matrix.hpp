@@ -40,6 +40,9 @@ Matrix<T> rows_from(const Matrix<T>& matrix, Index first, Index count) {
                              : Matrix<T>();
 }
 
+/// Whether a matrix lies in memory column after column, as a weight stored as [in, out] does.
+inline bool is_transposed(const Tensor& x) { return !x.is_contiguous() && x.strides()[0] == 1; }
+
 /// The last two axes of x, at place number `batch` among its leading axes.
 template <class T>
 Matrix<T> matrix_of(const Tensor& x, Index batch = 0) {

@@ -177,7 +177,7 @@ Block allocate(std::size_t size) {
   return block;
 }
 
-void trim_idle_blocks() { arena().trim(); }
+void release_unused_regions() { arena().trim(); }
 
 void release(Block block) noexcept {
   if (block.capacity < smallest_kept) {

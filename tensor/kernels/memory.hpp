@@ -15,6 +15,6 @@ Block allocate(std::size_t size);
 void release(Block block) noexcept;
 
 /// Gives the regions that hold no tensor back to the system.
-void trim_idle_blocks();
+void release_unused_regions();
 
 }  // namespace heed::kernels

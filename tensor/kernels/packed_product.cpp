@@ -85,8 +85,11 @@ void multiply_few_rows(const Product<float>& product, const IntegerRows& rounded
   for (Index n = 0; n < quarter; ++n) {
     tile.panels.data = panels.row(n);
     tile.column = n * panel_rows;
-    product.a.rows == 1 ? multiply_narrow_tile<1>(tile, format)
-                        : multiply_narrow_tile<few_rows>(tile, format);
+    if (product.a.rows == 1) {
+      multiply_narrow_tile<1>(tile, format);
+    } else {
+      multiply_narrow_tile<few_rows>(tile, format);
+    }
   }
 }
 
@@ -175,8 +178,8 @@ void multiply_by_packed(const Product<float>& product, const detail::PackedWeigh
                                  .relu = product.relu};
     const Matrix<Words> own = panels.row_range(begin, end - begin);
     if (rows <= few_rows) return multiply_few_rows(part, rounded, own, weight.format);
-    integers ? multiply_many_integers(part, rounded, own)
-             : multiply_many_floats(part, own, weight.format);
+    if (integers) return multiply_many_integers(part, rounded, own);
+    multiply_many_floats(part, own, weight.format);
   });
 }
 
@@ -189,8 +192,8 @@ void multiply_by_floats(Product<T> product, const Tensor& weight) {
 }  // namespace
 
 void multiply_by_weight(const Product<float>& product, const Tensor& weight) {
-  const auto packed = packed_form(weight);
-  packed ? multiply_by_packed(product, *packed) : multiply_by_floats(product, weight);
+  if (const auto packed = packed_form(weight)) return multiply_by_packed(product, *packed);
+  multiply_by_floats(product, weight);
 }
 
 void multiply_by_weight(const Product<double>& product, const Tensor& weight) {

@@ -230,7 +230,8 @@ PackedWeight pack_rows(const WeightRows& rows, WeightFormat format) {
     if (format == WeightFormat::int8 && rows.transposed) {
       measure_transposed_part(numbers, statistics.column_range(first, w.rows));
     }
-    rows.transposed ? pack_part(w.transposed(), 0, first, packed) : pack_part(w, first, 0, packed);
+    if (rows.transposed) return pack_part(w.transposed(), 0, first, packed);
+    pack_part(w, first, 0, packed);
   });
   if (!inexact) return packed;
   packed.panels = Tensor();
@@ -238,7 +239,7 @@ PackedWeight pack_rows(const WeightRows& rows, WeightFormat format) {
 }
 
 std::shared_ptr<const PackedWeight> pack_view(const Tensor& weight, WeightFormat format) {
-  const bool transposed = !weight.is_contiguous() && weight.strides()[0] == 1;
+  const bool transposed = is_transposed(weight);
   const Tensor stored = transposed ? transpose(weight) : weight;
   const auto read = [&](Index first, Index count) {
     return slice(stored, 0, first, first + count);

@@ -33,7 +33,7 @@ void Storage::keep_also(std::shared_ptr<const PackedWeight> packed) {
 void Storage::keep_only(std::shared_ptr<const PackedWeight> packed) {
   keep_also(std::move(packed));
   kernels::release({bytes_.exchange(nullptr), capacity_});
-  kernels::trim_idle_blocks();
+  kernels::release_unused_regions();
 }
 
 // Several threads may get here at once. Each unpacks, and the first to finish is used by all.

@@ -304,7 +304,7 @@ TEST_CASE("tensors that are made and freed in any order keep their own numbers")
     const auto place = static_cast<std::size_t>(rng.integer(0, std::ssize(live)));
     if (live[place].defined()) CHECK(all(live[place] == filled_with[place]));
     live[place] = Tensor();
-    if (turn % 50 == 0) kernels::trim_idle_blocks();
+    if (turn % 50 == 0) kernels::release_unused_regions();
     const Index scale = Index{1} << rng.integer(11, turn % 20 == 0 ? 20 : 15);
     live[place] = full({rng.integer(scale, 2 * scale)}, turn);
     filled_with[place] = turn;
