@@ -10,7 +10,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from bench import bpe, generation, processes, training, translation
+from bench import bpe, cores, generation, processes, training, translation
 from bench.harness import Setup, multi30k
 
 PARTS = {
@@ -22,6 +22,7 @@ PARTS = {
     "int8": generation.cost_of_int8,
     "bpe": bpe.against_tokenizers,
     "scaling": training.scaling,
+    "cores": cores.with_a_slow_worker,
     "processes": processes.against_ddp,
 }
 

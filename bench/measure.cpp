@@ -8,13 +8,19 @@
 //   heed_measure THREADS encode TOKENIZER FILE
 //   heed_measure THREADS bpe VOCAB_SIZE FILE...
 //   heed_measure THREADS attention LENGTH fused|plain
+//   heed_measure THREADS train D_MODEL LAYERS VOCAB_SIZE SENTENCES STEPS
+//
+// Before a command, `slowed` halves the speed of one worker, and `equal` gives all threads equal
+// shares of the work.
 #include <chrono>
 #include <fstream>
 #include <optional>
 
 #include <nlohmann/json.hpp>
 
+#include "base/parallel.hpp"
 #include "bench/peak.hpp"
+#include "bench/slow_worker.hpp"
 #include "cli/shared_flags.hpp"
 #include "heed.hpp"
 #include "nn/fused/fused.hpp"
@@ -111,26 +117,54 @@ json attention(heed::Index length, bool fused) {
   return {{"seconds", seconds}};
 }
 
-json run(const Strings& args) {
+/// Steps a second, over the second half of them, on a batch of random sentences of 16 tokens.
+json train(int d_model, int layers, int vocab_size, int sentences, int steps) {
+  heed::Rng rng(1);
+  const heed::nn::Transformer model({.vocab_size = vocab_size,
+                                     .d_model = d_model,
+                                     .heads = 4,
+                                     .d_ff = 2 * d_model,
+                                     .encoder_layers = layers,
+                                     .decoder_layers = layers},
+                                    rng);
+  heed::optim::Adam adam(model.parameters(), {.lr = 1e-4});
+  const heed::Tensor ids = heed::randint(3, vocab_size, {sentences, 16}, rng);
+  const auto half = [&] {
+    for (int step = 0; step < steps / 2; ++step) {
+      adam.zero_grad();
+      model.loss(ids, ids, ids, {}, {.dropout = &rng}).backward();
+      adam.step();
+    }
+  };
+  half();
+  return {{"train", steps / 2.0 / seconds_of(half)}};
+}
+
+json run(Strings args) {
   heed::set_num_threads(std::stoi(args.at(0)));
-  const std::string& command = args.at(1);
+  for (; args.at(1) == "slowed" || args[1] == "equal"; args.erase(args.begin() + 1)) {
+    args[1] == "slowed" ? slow_one_worker() : heed::base::keep_shares_equal();
+  }
+  const std::string& command = args[1];
+  const auto number = [&](std::size_t i) { return std::stoi(args.at(i)); };
+  if (command == "train") return train(number(2), number(3), number(4), number(5), number(6));
   if (command == "peak") return {{"flops", peak_flops()}};
   if (command == "bandwidth") return {{"bytes", memory_bandwidth()}};
   if (command == "generate") {
     const heed::lm::Model model = heed::lm::load_model(args.at(2), format_named(args.at(3)));
     if (args.size() > 6) model.network.to(heed::device_named(args[6]));
-    return generate(model, std::stoi(args.at(4)), std::stoi(args.at(5)));
+    return generate(model, number(4), number(5));
   }
   if (command == "encode") return encode(heed::text::GptTokenizer::load(args.at(2)), args.at(3));
   if (command == "translate") {
-    return translate({args.at(2), format_named(args.at(6))}, lines_of({args.at(3)}),
-                     std::stoi(args.at(4)), std::stoi(args.at(5)));
+    return translate({args.at(2), format_named(args.at(6))}, lines_of({args.at(3)}), number(4),
+                     number(5));
   }
   if (command == "bpe") {
-    const int vocab_size = std::stoi(args.at(2));
+    const int vocab_size = number(2);
     return bpe(vocab_size, lines_of({args.begin() + 3, args.end()}));
   }
-  if (command == "attention") return attention(std::stoi(args.at(2)), args.at(3) == "fused");
+  if (command == "attention") return attention(number(2), args.at(3) == "fused");
   throw heed::Error("there is no command {}", command);
 }
 

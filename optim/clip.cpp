@@ -25,7 +25,10 @@ std::vector<Variable> with_gradients(const std::vector<Variable>& parameters) {
 double grad_norm(const std::vector<Variable>& parameters) {
   const std::vector<Variable> counted = with_gradients(parameters);
   std::vector<Tensor> lengths(counted.size());
-  base::parallel_tasks(std::ssize(counted), [&](Index i) { lengths[i] = norm(counted[i].grad()); });
+  const auto measure = [&](Index i) { lengths[i] = norm(counted[i].grad()); };
+  Index numbers = 0;
+  for (const Variable& parameter : counted) numbers += parameter.numel();
+  base::parallel_tasks(std::ssize(counted), measure, base::threads_worth(1 + numbers / 16384));
   if (lengths.empty()) return 0;
   for (Tensor& length : lengths) length = length.to(DType::float64).to(lengths.front().device());
   double squares = 0;

@@ -228,10 +228,12 @@ void gemm(const Product<T>& product) {
   const Index side = by_rows ? rows : columns;
   const Index grain =
       round_up(multiply_adds_worth_a_thread * side / work + 1, by_rows ? tile_rows : tile_width<T>);
-  base::parallel_for(side, grain, [&](Index begin, Index end) {
+  const auto multiply = [&](Index begin, Index end) {
     multiply_on_this_thread(by_rows ? part_of(product, begin, 0, end - begin, columns)
                                     : part_of(product, 0, begin, rows, end - begin));
-  });
+  };
+  base::parallel_for(side, grain, multiply,
+                     base::threads_worth(work / multiply_adds_worth_a_thread));
 }
 
 template void gemm(const Product<float>&);

@@ -169,7 +169,7 @@ void multiply_by_packed(const Product<float>& product, const detail::PackedWeigh
   // Reading the weight costs about as much as eight rows.
   const Index work = (rows + 8) * product.a.columns * panel_rows * panels_at_once;
   const Index grain = panels_at_once * (1 + (1 << 18) / (work + 1));
-  base::parallel_for(panels.rows, grain, [&](Index begin, Index end) {
+  const auto multiply = [&](Index begin, Index end) {
     const Index first = begin * panel_rows;
     const Index width = std::min(end * panel_rows, product.out.columns) - first;
     const Product<float> part = {.a = product.a,
@@ -180,7 +180,9 @@ void multiply_by_packed(const Product<float>& product, const detail::PackedWeigh
     if (rows <= few_rows) return multiply_few_rows(part, rounded, own, weight.format);
     if (integers) return multiply_many_integers(part, rounded, own);
     multiply_many_floats(part, own, weight.format);
-  });
+  };
+  const Index grains_of_work = 1 + work * panels.rows / panels_at_once / (1 << 18);
+  base::parallel_for(panels.rows, grain, multiply, base::threads_worth(grains_of_work));
 }
 
 template <class T>

@@ -274,8 +274,10 @@ TEST_CASE("the number of threads changes no weight") {
   const Flags wide{{"--d-model", "64"},    {"--d-ff", "256"},        {"--batch-tokens", "600"},
                    {"--clip-norm", "0.1"}, {"--bpe-dropout", "0.1"}, {"--steps", "3"}};
   shop.train("one", wide);
-  shop.train("three", wide + Flags{{"--threads", "3"}});
-  CHECK(shop.same_weights("one", "three"));
+  for (const char* count : {"3", "16", "64"}) {
+    shop.train(count, wide + Flags{{"--threads", count}});
+    CHECK(shop.same_weights("one", count));
+  }
 }
 
 TEST_CASE("a pair past the token limit is skipped by line, and data with no other is refused") {

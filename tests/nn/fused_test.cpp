@@ -281,7 +281,7 @@ TEST_CASE("a sentence has the same bits alone as in a batch beside a long one") 
   }
 }
 
-TEST_CASE("fused forms give the same bits on 1, 2, 3 and 7 threads, with large weights too") {
+TEST_CASE("fused forms give the same bits on any number of threads, with large weights too") {
   const Form form = [](const Inputs& v) {
     Rng rng(14);
     const Variable hidden = fused::linear_relu(v[0], v[1], v[2]);
@@ -295,7 +295,7 @@ TEST_CASE("fused forms give the same bits on 1, 2, 3 and 7 threads, with large w
   check_any_thread_count([&] { return run(form, inputs); });
 }
 
-TEST_CASE("three training steps give the same bits on 1, 2, 3 and 7 threads") {
+TEST_CASE("three training steps give the same bits on any number of threads") {
   check_any_thread_count([] {
     Rng rng(16);
     const Transformer model({.vocab_size = 301,

@@ -79,12 +79,12 @@ class Threads {
   int before_ = get_num_threads();
 };
 
-/// Checks that `compute` returns the same tensors, bit for bit, on 1, 2, 3 and 7 threads.
+/// Checks that `compute` returns the same tensors, bit for bit, on 1 to 64 threads.
 template <class Compute>
 void check_any_thread_count(const Compute& compute) {
   const Threads one(1);
   const std::vector<Tensor> expected = compute();
-  for (const int count : {2, 3, 7}) {
+  for (const int count : {2, 3, 7, 16, 64}) {
     const Threads several(count);
     const std::vector<Tensor> actual = compute();
     for (std::size_t i = 0; i < expected.size(); ++i) {

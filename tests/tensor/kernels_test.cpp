@@ -318,7 +318,7 @@ TEST_CASE("a long float32 sum does not drift") {
   CHECK(sum(reshape(tenths, {-1, 2}), 0).at({1}) == doctest::Approx(exact / 2).epsilon(1e-6));
 }
 
-TEST_CASE("tensor operations give the same bits on 1, 2, 3 and 7 threads") {
+TEST_CASE("tensor operations give the same bits on any number of threads") {
   for (const DType dtype : float_dtypes) {
     check_any_thread_count([&] {
       Rng rng(6);

@@ -1,4 +1,6 @@
 #include <atomic>
+#include <mutex>
+#include <set>
 #include <thread>
 
 #include <sys/wait.h>
@@ -32,6 +34,26 @@ TEST_CASE("parallel_for covers each position once, cutting only at multiples of 
     for (const Index size : {0, 1, 2, 6, 7, 8, 100, 1001}) {
       for (const Index grain : {1, 3, 64, 5000}) CHECK(covers_each_once(size, grain));
     }
+  }
+}
+
+TEST_CASE("a small loop is left to the same few threads, however many are allowed") {
+  const Threads threads(64);
+  // 3 grains are worth 3 threads, 20 are worth 8, 40 are worth 10, and 1000 are worth all.
+  for (const auto& [grains, expected] : {std::pair(3, 3), {20, 8}, {40, 10}, {1000, 64}}) {
+    std::mutex mutex;
+    std::set<std::thread::id> runners;
+    int ranges = 0;
+    for (int round = 0; round < 20; ++round) {
+      parallel_for(Index{grains} * 100, 100, [&](Index, Index) {
+        std::this_thread::sleep_for(std::chrono::microseconds(200));
+        const std::lock_guard lock(mutex);
+        runners.insert(std::this_thread::get_id());
+        ++ranges;
+      });
+    }
+    CHECK(ranges == 20 * expected);
+    CHECK(std::ssize(runners) <= expected);
   }
 }
 
