@@ -11,7 +11,7 @@ option(HEED_CUDA "Compile the kernels for NVIDIA GPUs, with nvcc" OFF)
 option(HEED_BUILD_PROGRAM "Build the heed program" ON)
 option(HEED_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_BUILD_EXAMPLES "Build the lessons' programs and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
-option(HEED_INSTALL "Add install rules and the Debian package" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_INSTALL "Add install rules and the packages" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

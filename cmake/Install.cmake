@@ -1,4 +1,4 @@
-# `cmake --install` and the Debian package: the program, the libraries, their public headers, and
+# `cmake --install` and the packages: the program, the libraries, their public headers, and
 # what find_package(heed) reads.
 include(CMakePackageConfigHelpers)
 
@@ -36,6 +36,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_CONTACT "The heed authors")
   set(CPACK_PACKAGE_DESCRIPTION
       "The heed program, which trains and runs translation models, and its C++20 library.")
+  set(CPACK_PACKAGE_FILE_NAME heed-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
@@ -43,7 +44,10 @@ if(PROJECT_IS_TOP_LEVEL)
   # What a user of the library needs.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS
       "libfmt-dev, libutf8proc-dev, libpcre2-dev, zlib1g-dev, libexpat1-dev, pkg-config")
+  if(HEED_BUILD_PROGRAM AND CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING)
+    include(cmake/Archive.cmake)
+  endif()
   set(CPACK_HEED_MARCH "${HEED_MARCH}")
-  set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/PackageCheck.cmake)
+  set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/Packing.cmake)
   include(CPack)
 endif()

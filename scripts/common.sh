@@ -18,10 +18,44 @@ say() { echo "./run: $*" >&2; }
 
 has() { command -v "$1" >/dev/null; }
 
+is_mac() { [[ $OSTYPE == darwin* ]]; }
+
+# formula PACKAGE: Homebrew's name for that Debian package, or nothing if macOS has it already.
+formula() {
+  case $1 in
+    cmake | shellcheck | eslint) echo "$1" ;;
+    libfmt-dev | libcli11-dev | libutf8proc-dev | libpcre2-dev) echo "${1:3:${#1}-7}" ;;
+    doctest-dev | libedit-dev) echo "${1%-dev}" ;;
+    nlohmann-json3-dev) echo nlohmann-json ;;
+    ninja-build) echo ninja ;;
+    pkg-config) echo pkgconf ;;
+    clang-format-19 | clang-tidy-19) echo llvm@19 ;;
+    nodejs) echo node ;;
+    node-typescript) echo typescript ;;
+    openmpi-bin) echo open-mpi ;;
+  esac
+}
+
+need_from_homebrew() {
+  local entry name missing=()
+  for entry in "$@"; do
+    name=$(formula "${entry%%:*}")
+    if [[ -z $name ]] || { [[ $entry == *:* ]] && has "${entry##*:}"; }; then continue; fi
+    [[ -d $(brew --prefix)/opt/$name ]] || missing+=("$name")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  say "installing with Homebrew: ${missing[*]}"
+  brew install "${missing[@]}" >&2
+}
+
 # need PACKAGE[:PROGRAM]...: installs those of these Debian packages that are missing. One whose
 # PROGRAM is on the PATH counts as there. For another architecture, write PACKAGE:ARCHITECTURE:.
-# Without apt it does nothing.
+# Without apt or a Mac's Homebrew it does nothing.
 need() {
+  if is_mac && has brew; then
+    need_from_homebrew "$@"
+    return
+  fi
   has apt-get || return 0
   local entry missing=() as_root=(env)
   for entry in "$@"; do
@@ -41,6 +75,13 @@ need() {
   return 1
 }
 
+# need_from_conda FOLDER [OPTION...] PACKAGE...: makes that environment, unless it is there.
+need_from_conda() {
+  [[ ! -d $1/conda-meta ]] || return 0
+  has micromamba || { say "this needs micromamba, which is missing" && return 1; }
+  micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$@" >&2
+}
+
 # configure FOLDER CMAKE_OPTION...: prepares a build folder, unless it is ready. HEED_CMAKE_OPTIONS
 # may hold more options.
 configure() {
@@ -55,12 +96,12 @@ configure() {
   options=(-S . -B "$folder" --log-level=WARNING)
   if has ninja && [[ ! -f $folder/CMakeCache.txt ]]; then options+=(-G Ninja); fi
   if has ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  # Homebrew keeps its libedit out of sight, and macOS's own is unknown to pkg-config.
+  if is_mac && has brew; then options+=("-DCMAKE_PREFIX_PATH=$(brew --prefix)/opt/libedit"); fi
   read -ra more <<<"${HEED_CMAKE_OPTIONS:-}"
   cmake "${options[@]}" "$@" ${more[@]+"${more[@]}"} >&2 && return
   say "heed needs GCC 11 or Clang 16 or later, CMake 3.22 or later, and nine libraries.
-To install them:
-  brew install cmake ninja pkgconf fmt doctest cli11 nlohmann-json utf8proc pcre2 libedit zlib expat
-or
+./run installs them with apt, or on a Mac with Homebrew. Elsewhere, use conda:
   conda install -c conda-forge cxx-compiler cmake ninja pkg-config fmt doctest cli11 \\
     nlohmann_json libutf8proc pcre2 libedit zlib expat libiconv"
   return 1

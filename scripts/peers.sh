@@ -12,8 +12,7 @@ need_peers() {
   if [[ -x $peers/bin/python ]]; then
     :
   elif has micromamba; then # conda-forge has a PyTorch without the gigabytes for GPUs
-    micromamba create --yes --quiet --prefix "$peers" --channel conda-forge python=3.12 pip \
-      pytorch-cpu >&2
+    need_from_conda "$peers" python=3.12 pip pytorch-cpu
   else
     need python3-venv
     python3 -m venv "$peers"
@@ -27,8 +26,8 @@ need_openblas_pytorch() {
   local prefix=$peers/openblas
   if [[ ! -x $prefix/bin/python ]]; then
     has micromamba || { say "without micromamba, PyTorch is measured with MKL only" && return; }
-    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge python=3.12 pip \
-      'pytorch=*=cpu_generic*' 'libblas=*=*openblas' 'libopenblas=*=openmp*' >&2
+    need_from_conda "$prefix" python=3.12 pip 'pytorch=*=cpu_generic*' 'libblas=*=*openblas' \
+      'libopenblas=*=openmp*'
   fi
   peers=$prefix need_peers "$@"
 }

@@ -33,7 +33,7 @@ class TempFolder {
   TempFolder() {
     std::string name = std::filesystem::temp_directory_path() / "heed-test-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) throw Error("cannot create {}", name);
-    path_ = name;
+    path_ = std::filesystem::canonical(name);  // on macOS, the temporary folder is behind a link
   }
   TempFolder(const TempFolder&) = delete;
   TempFolder& operator=(const TempFolder&) = delete;

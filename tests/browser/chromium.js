@@ -3,27 +3,24 @@
 
 const { spawn } = require("child_process");
 const { once } = require("events");
-const { pathToFileURL } = require("url");
+
+const { Browser } = require("./browser");
 
 const keyCodes = {
   Tab: 9, Enter: 13, " ": 32, End: 35, Home: 36, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40,
 };
 
-class Chromium {
+class Chromium extends Browser {
   /** @param {string} profile a folder for the browser's own files */
   constructor(profile) {
+    super();
     // It opens only pages that this test wrote; its sandbox cannot start in most containers.
-    this.process = spawn(process.env.CHROMIUM || "chromium", [
+    this.process = this.watch(spawn(process.env.CHROMIUM || "chromium", [
       "--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run",
       "--disable-background-networking", "--disable-component-update", "--disable-extensions",
       "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server",
       "--remote-debugging-pipe", `--user-data-dir=${profile}`,
-    ], { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] });
-    this.calls = new Map();
-    this.lastId = 0;
-    /** Whatever the pages logged or threw, and every address that they asked for. */
-    this.complaints = [];
-    this.requests = [];
+    ], { stdio: ["ignore", "ignore", "ignore", "pipe", "pipe"] }));
 
     let unread = "";
     this.process.stdio[4].setEncoding("utf8").on("data", (text) => {
@@ -31,20 +28,12 @@ class Chromium {
       unread = messages.pop();
       for (const message of messages) this.receive(JSON.parse(message));
     });
-    const fail = (reason) => {
-      this.failure = this.failure || new Error(`Chromium is not running: ${reason}`);
-      for (const { reject } of this.calls.values()) reject(this.failure);
-    };
-    this.process.on("error", fail).on("exit", (status) => fail(`it ended with status ${status}`));
-    for (const pipe of this.process.stdio.slice(3)) pipe.on("error", fail);
+    for (const pipe of this.process.stdio.slice(3)) pipe.on("error", (error) => this.fail(error));
   }
 
   receive({ id, result, error, method, params }) {
-    if (this.calls.has(id)) {
-      const { resolve, reject } = this.calls.get(id);
-      this.calls.delete(id);
-      return error ? reject(new Error(error.message)) : resolve(result);
-    }
+    if (this.calls.has(id)) return this.answer(id, result, error && error.message);
+    if (method === "Target.detachedFromTarget" && params.sessionId === this.frameSession) this.frameSession = null;
     if (method === "Target.attachedToTarget" && params.targetInfo.type !== "page") this.watchChild(params);
     if (method === "Page.loadEventFired" && this.loaded) this.loaded();
     if (method === "Network.requestWillBeSent") this.requests.push(params.request.url);
@@ -61,10 +50,7 @@ class Chromium {
   }
 
   send(method, params = {}, sessionId = this.session) {
-    if (this.failure) return Promise.reject(this.failure);
-    const id = ++this.lastId;
-    this.process.stdio[3].write(`${JSON.stringify({ id, method, params, sessionId })}\0`);
-    return new Promise((resolve, reject) => this.calls.set(id, { resolve, reject }));
+    return this.call({ method, params, sessionId }, (text) => this.process.stdio[3].write(`${text}\0`));
   }
 
   async start() {
@@ -82,20 +68,24 @@ class Chromium {
     await Promise.all([once(this.process, "exit"), this.send("Browser.close").catch(() => {})]);
   }
 
-  /** Opens a file, or an address. */
-  async open(page, { width = 1320, scheme = "light", scale = 1 } = {}) {
+  async show(url, { width, height, scheme, scale }) {
     await this.send("Emulation.setDeviceMetricsOverride",
-      { width, height: 900, deviceScaleFactor: scale, mobile: false });
+      { width, height, deviceScaleFactor: scale, mobile: false });
     await this.send("Emulation.setEmulatedMedia",
       { features: [{ name: "prefers-color-scheme", value: scheme }] });
     const loaded = new Promise((resolve) => (this.loaded = resolve));
-    await this.send("Page.navigate", { url: /^https?:/.test(page) ? page : pathToFileURL(page).href });
+    await this.send("Page.navigate", { url });
     await loaded;
   }
 
   /** Calls a function in the page, and returns its result. */
   run(action, ...values) {
     return this.runIn(this.session, action, ...values);
+  }
+
+  /** The same in the page's frame. It gives nothing while there is none. */
+  async runInFrame(action, ...values) {
+    return this.frameSession && this.runIn(this.frameSession, action, ...values);
   }
 
   async runIn(session, action, ...values) {
@@ -106,35 +96,34 @@ class Chromium {
     return result.value;
   }
 
-  texts(selector) {
-    return this.run((s) => [...document.querySelectorAll(s)].map((e) => e.textContent), selector);
-  }
-
-  async numbers(selector) {
-    return (await this.texts(selector)).map((text) =>
-      Number(text.replace("−", "-").replace("∞", "Infinity")));
-  }
-
-  /** A real click, so that it fails on an element that is hidden or covered. */
-  async click(selector, index = 0) {
-    const place = await this.run((s, i) => {
-      const element = document.querySelectorAll(s)[i];
-      element.scrollIntoView({ block: "center", inline: "center" });
-      const { x, y, width, height } = element.getBoundingClientRect();
-      return { x: x + width / 2, y: y + height / 2 };
-    }, selector, index);
+  async clickAt(place) {
     for (const type of ["mousePressed", "mouseReleased"]) {
       await this.send("Input.dispatchMouseEvent", { type, ...place, button: "left", clickCount: 1 });
     }
   }
 
-  /** Presses a key, after moving the focus to `selector` if one is given. */
-  async press(key, selector) {
-    if (selector) await this.run((s) => document.querySelector(s).focus(), selector);
+  async pressKey(key) {
     const text = { Enter: "\r", " ": " " }[key];
     for (const type of ["keyDown", "keyUp"]) {
       await this.send("Input.dispatchKeyEvent", { type, key, text, windowsVirtualKeyCode: keyCodes[key] });
     }
+  }
+
+  type(text) {
+    return this.send("Input.insertText", { text });
+  }
+
+  /** Does what the dialog of that file input would. */
+  async chooseFolder(selector, folder) {
+    const { result } = await this.send("Runtime.evaluate",
+      { expression: `document.querySelector(${JSON.stringify(selector)})` });
+    await this.send("DOM.setFileInputFiles", { objectId: result.objectId, files: [folder] });
+  }
+
+  /** The addresses of the workers that are running. */
+  async workers() {
+    const { targetInfos } = await this.send("Target.getTargets");
+    return targetInfos.filter(({ type }) => type === "worker").map(({ url }) => url);
   }
 }
 

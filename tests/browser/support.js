@@ -7,11 +7,11 @@ const fs = require("fs");
 const os = require("os");
 const path = require("path");
 
-const { Chromium } = require("./chromium");
+const Browser = process.argv.includes("--firefox") ? require("./firefox").Firefox : require("./chromium").Chromium;
 
 const program = path.resolve(process.argv[2]);
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "heed-browser-"));
-const browser = new Chromium(path.join(folder, "profile"));
+const browser = new Browser(path.join(folder, "profile"));
 
 function attempt(words, input) {
   return spawnSync(program, words, { input, encoding: "utf8", cwd: folder });

@@ -260,7 +260,9 @@ TEST_CASE("--chat gives GPT-2 the tokens of ChatML, and so does its adapter") {
 }
 
 TEST_CASE("chat ends when its output is gone") {
-  CHECK_REFUSED(run_heed({"chat", tiny_llama}, {.input = "a\nb\n", .output = "/dev/full"}), 1,
+  const TempFolder folder;
+  const RunOptions full_disk = {.input = "a\nb\n", .output = folder / "out", .file_size_limit = 1};
+  CHECK_REFUSED(run_heed({"chat", tiny_llama}, full_disk), 1,
                 "heed: cannot write to standard output");
 }
 

@@ -21,12 +21,20 @@ struct RunOptions {
   std::string input = {};  ///< standard input, from a file, for run_heed
   std::map<std::string, std::string> environment = {};  ///< on top of the test's own
   std::filesystem::path folder = {};                    ///< the working directory
-  std::filesystem::path output = {};  ///< a file for standard output, such as /dev/full
+  std::filesystem::path output = {};                    ///< a file for standard output
   bool terminal = false;  ///< all three streams are one terminal, 100 columns wide, read as `out`
-  long memory_limit =
-      0;  ///< bytes of address space, as by `ulimit -v`; only in the test suite "native"
+  long memory_limit = 0;  ///< bytes of address space, as by `ulimit -v`; see limits_memory()
   long file_size_limit = 0;  ///< bytes, as by `ulimit -f`: a disk that fills up
 };
+
+/// Marks a test that uses memory_limit, which only Linux enforces. Mark it as "native" too.
+inline doctest::skip limits_memory() {
+#ifdef __linux__
+  return {false};
+#else
+  return {true};
+#endif
+}
 
 /// What runs a program built for another processor, such as qemu-aarch64. Normally empty.
 inline constexpr std::string_view emulator = HEED_EMULATOR;

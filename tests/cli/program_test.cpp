@@ -107,7 +107,8 @@ TEST_CASE("Ctrl-C gives status 130, and what was finished has been written") {
   CHECK(heed.finish().status == 130);
 }
 
-TEST_CASE("running out of memory is one message and status 1" * doctest::test_suite("native")) {
+TEST_CASE("running out of memory is one message and status 1" * doctest::test_suite("native") *
+          limits_memory()) {
   const TempFolder folder;
   std::string lines;
   while (lines.size() < 20'000'000) lines += "a\n";  // each takes 32 bytes as a string

@@ -301,7 +301,7 @@ TEST_CASE("a model too large for the memory is refused before it is built") {
 }
 
 TEST_CASE("under a memory limit, the error names the part that is too large" *
-          doctest::test_suite("native")) {
+          doctest::test_suite("native") * limits_memory()) {
   const Workshop shop;
   const RunOptions limited{.memory_limit = 400'000'000};
   CHECK_REFUSED(shop.attempt("run", {{"--d-model", "2048"}}, limited), 1, "of memory, but only");

@@ -110,7 +110,7 @@ TEST_CASE("--n-best keeps to a line for each line, with scores that heed score c
 }
 
 TEST_CASE("under ulimit -v, a model or a beam too large is refused, and what fits still runs" *
-          doctest::test_suite("native")) {
+          doctest::test_suite("native") * limits_memory()) {
   const RunOptions limited = {.input = "1 2 3 4\n" + sevens(1000) + "\n5 6 7 8\n",
                               .memory_limit = 300'000'000};
   const Outcome wide =

@@ -21,9 +21,7 @@ async function open(chosen) {
   await browser.run(() => {
     document.querySelector(".heed-inspector").dataset.state = "working"; // until the page has heard of it
   });
-  const { result } = await browser.send("Runtime.evaluate",
-    { expression: 'document.querySelector(".heed input[type=file]")' });
-  await browser.send("DOM.setFileInputFiles", { objectId: result.objectId, files: [chosen] });
+  await browser.chooseFolder(".heed input[type=file]", chosen);
   return inspectorMessage();
 }
 

@@ -21,6 +21,7 @@ async function openLesson(number, { language, ...screen } = {}) {
   return `[${marker(number)}]`;
 }
 
+const isRunning = async () => (await browser.workers()).some((url) => url.endsWith("worker/lesson.js"));
 const ends = (place) => appears(`${place}:is([data-state=passed], [data-state=failed])`);
 
 /** What the lesson's page shows of the native program's figures. */
@@ -55,10 +56,10 @@ const tests = {
       await browser.click(`${place} .heed-main`);
       await appears(`${place} .heed-claim`);
       assert.equal(await text(`${place} .heed-main`), "Stop");
+      assert.ok(await isRunning());
       await browser.click(`${place} .heed-main`);
       assert.ok(await has(`${place}[data-state=stopped]`));
-      await until(async () => !(await browser.send("Target.getTargets")).targetInfos.some(({ url }) =>
-        url.endsWith("worker/lesson.js")), "the worker's end");
+      await until(async () => !await isRunning(), "the worker's end");
       const titles = await browser.texts(`${place} .heed-stage strong`);
       assert.equal(titles.filter((title) => title.startsWith("1. ")).length, 1);
     }

@@ -1,4 +1,4 @@
-// node main.js PATH_TO_HEED SITE [--lessons=all|N,N...] [SUITE...]: see the script `run`.
+// node main.js PATH_TO_HEED SITE [--firefox] [--lessons=all|N,N...] [SUITE...]: see the script `run`.
 "use strict";
 
 const { runSuites } = require("../browser/runner");

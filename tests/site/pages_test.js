@@ -31,7 +31,7 @@ async function leave(action) {
 async function search(query) {
   await browser.click("input[name=q]");
   await browser.run(() => document.querySelector("input[name=q]").select());
-  await browser.send("Input.insertText", { text: query });
+  await browser.type(query);
   await leave(() => browser.press("Enter"));
   await until(() => text(".search-summary"), "the search to end");
   await until(async () => await count(".search .context") === await count(".search li"), "the excerpts");

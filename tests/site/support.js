@@ -62,13 +62,12 @@ async function inspectorMessage() {
 
 /** Types an input and presses Enter. Gives the model's output, or nothing if it was refused. */
 async function ask(input) {
-  browser.frameSession = undefined;
   await browser.run(() => {
     const box = document.querySelector(".heed-ask input");
     box.value = "";
     box.focus();
   });
-  await browser.send("Input.insertText", { text: input });
+  await browser.type(input);
   await browser.press("Enter");
   await inspectorMessage();
   return text(".heed-result output");
@@ -77,8 +76,8 @@ async function ask(input) {
 /** Calls a function in the explorer's frame, once that has loaded. */
 async function inExplorer(action, ...values) {
   const hasLoaded = () => location.pathname === "srcdoc" && document.readyState === "complete";
-  await until(() => browser.frameSession && browser.runIn(browser.frameSession, hasLoaded), "the explorer");
-  return browser.runIn(browser.frameSession, action, ...values);
+  await until(() => browser.runInFrame(hasLoaded), "the explorer");
+  return browser.runInFrame(action, ...values);
 }
 
 const explorerText = (selector) => inExplorer((s) => document.querySelector(s).textContent, selector);

@@ -3,3 +3,6 @@ if(CPACK_HEED_MARCH STREQUAL "native")
   message(WARNING "This build is for this machine's processor, and may crash on another. "
                   "Make a package to share with the preset `portable`; see docs/install.md.")
 endif()
+if(CPACK_GENERATOR STREQUAL "TGZ")  # only what Archive.cmake installs
+  list(TRANSFORM CPACK_INSTALL_CMAKE_PROJECTS REPLACE "^ALL$" archive)
+endif()
