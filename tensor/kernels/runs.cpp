@@ -89,12 +89,13 @@ class Walk {
 
   /// An axis that carries on where the last one ends, in every operand, only lengthens it.
   void add(const Axis& axis) {
+    Axis& last = axes_[axis_count_ > 0 ? axis_count_ - 1 : 0];
     bool continues = axis_count_ > 0;
     for (int k = 0; continues && k < operands_; ++k) {
-      continues = axis.step[k] == axes_[axis_count_ - 1].step[k] * axes_[axis_count_ - 1].size;
+      continues = axis.step[k] == last.step[k] * last.size;
     }
     if (continues) {
-      axes_[axis_count_ - 1].size *= axis.size;
+      last.size *= axis.size;
     } else {
       axes_[axis_count_++] = axis;
     }
