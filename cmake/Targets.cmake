@@ -5,6 +5,10 @@ function(heed_configure target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
   # Clang 19 reports a deprecation inside GCC 12's own std::stable_sort.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+  # GCC 13 and later suspect every function that takes a temporary and returns a reference.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(${target} PRIVATE -Wno-dangling-reference)
+  endif()
   target_compile_features(${target} PUBLIC cxx_std_20)
   # a * b + c rounds twice, as written. Left to itself, a compiler fuses some and not others, by its
   # tuning for the processor, and the same sum then has different bits in different loops.
