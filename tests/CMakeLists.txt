@@ -10,6 +10,12 @@ heed_configure(heed_test_main)
 target_link_libraries(heed_test_main PUBLIC doctest::doctest fmt::fmt)
 # A test's own code runs once: optimising it would cost more time than it saves.
 target_compile_options(heed_test_main PUBLIC -O0)
+# With Clang 22, doctest would name its cases by their lines, which clash when files are joined.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-Wc2y-extensions HEED_WARNS_OF_COUNTER)
+if(HEED_WARNS_OF_COUNTER)
+  target_compile_options(heed_test_main PUBLIC -DDOCTEST_COUNTER=__COUNTER__ -Wno-c2y-extensions)
+endif()
 heed_precompile(tests heed_test_main <fstream> <doctest/doctest.h>)
 target_compile_definitions(heed_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS
                            HEED_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
