@@ -33,7 +33,9 @@ class Chromium extends Browser {
 
   receive({ id, result, error, method, params }) {
     if (this.calls.has(id)) return this.answer(id, result, error && error.message);
-    if (method === "Target.detachedFromTarget" && params.sessionId === this.frameSession) this.frameSession = null;
+    if (method === "Target.detachedFromTarget" && params.sessionId === this.frameSession) {
+      this.frameSession = undefined;
+    }
     if (method === "Target.attachedToTarget" && params.targetInfo.type !== "page") this.watchChild(params);
     if (method === "Page.loadEventFired" && this.loaded) this.loaded();
     if (method === "Network.requestWillBeSent") this.requests.push(params.request.url);

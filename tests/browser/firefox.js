@@ -52,9 +52,8 @@ class Firefox extends Browser {
     await this.send("session.new", { capabilities: {} });
     this.window = (await this.send("browsingContext.getTree", { "moz:scope": "chrome" })).contexts[0].context;
     this.context = (await this.send("browsingContext.create", { type: "tab" })).context;
-    await this.send("session.subscribe", {
-      events: ["browsingContext.load", "network.beforeRequestSent", "log.entryAdded"], contexts: [this.context],
-    });
+    const events = ["browsingContext.load", "network.beforeRequestSent", "log.entryAdded"];
+    await this.send("session.subscribe", { events, contexts: [this.context] });
   }
 
   async stop() {
@@ -63,9 +62,10 @@ class Firefox extends Browser {
 
   async show(url, { width, height, scheme, scale }) {
     const { context } = this;
-    await this.evaluate(this.window,
-      `Services.prefs.setIntPref("layout.css.prefers-color-scheme.content-override", ${+(scheme === "light")})`);
-    await this.send("browsingContext.setViewport", { context, viewport: { width, height }, devicePixelRatio: scale });
+    const setting = "layout.css.prefers-color-scheme.content-override";
+    await this.evaluate(this.window, `Services.prefs.setIntPref("${setting}", ${scheme === "dark" ? 0 : 1})`);
+    await this.send("browsingContext.setViewport",
+      { context, viewport: { width, height }, devicePixelRatio: scale });
     await this.send("browsingContext.navigate", { context, url, wait: "complete" });
   }
 
@@ -92,7 +92,8 @@ class Firefox extends Browser {
   }
 
   perform(type, actions) {
-    return this.send("input.performActions", { context: this.context, actions: [{ type, id: type, actions }] });
+    return this.send("input.performActions",
+      { context: this.context, actions: [{ type, id: type, actions }] });
   }
 
   clickAt({ x, y }) {
@@ -105,7 +106,8 @@ class Firefox extends Browser {
   }
 
   type(text) {
-    return this.perform("key", [...text].flatMap((value) => [{ type: "keyDown", value }, { type: "keyUp", value }]));
+    return this.perform("key",
+      [...text].flatMap((value) => [{ type: "keyDown", value }, { type: "keyUp", value }]));
   }
 
   /** The protocol can choose files but no folder, so their paths in the folder are added here. */
@@ -121,7 +123,8 @@ class Firefox extends Browser {
   }
 
   async workers() {
-    return (await this.send("script.getRealms", { type: "dedicated-worker" })).realms.map(({ origin }) => origin);
+    const { realms } = await this.send("script.getRealms", { type: "dedicated-worker" });
+    return realms.map(({ origin }) => origin);
   }
 }
 

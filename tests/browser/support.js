@@ -7,7 +7,9 @@ const fs = require("fs");
 const os = require("os");
 const path = require("path");
 
-const Browser = process.argv.includes("--firefox") ? require("./firefox").Firefox : require("./chromium").Chromium;
+const Browser = process.argv.includes("--firefox")
+  ? require("./firefox").Firefox
+  : require("./chromium").Chromium;
 
 const program = path.resolve(process.argv[2]);
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), "heed-browser-"));
