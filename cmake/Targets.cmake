@@ -37,6 +37,9 @@ function(heed_precompile group target)
   if(CMAKE_CXX_COMPILER_LAUNCHER OR CMAKE_DISABLE_PRECOMPILE_HEADERS)
     return()
   endif()
+  # Version 3.10 of the JSON library defines macros, and the whole group must then have them.
+  target_compile_definitions(${target} PRIVATE
+                             $<TARGET_PROPERTY:nlohmann_json::nlohmann_json,INTERFACE_COMPILE_DEFINITIONS>)
   get_property(first GLOBAL PROPERTY heed_precompiled_${group})
   if(first)
     target_precompile_headers(${target} REUSE_FROM ${first})
