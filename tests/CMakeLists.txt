@@ -66,6 +66,7 @@ endfunction()
 foreach(folder ${HEED_FOLDERS})
   heed_add_tests(${folder} heed_${folder} nlohmann_json::nlohmann_json)
 endforeach()
+target_link_libraries(test_text PRIVATE PkgConfig::utf8proc)
 target_link_libraries(test_lm PRIVATE heed_viz)  # for the explorer's page
 
 add_subdirectory(published)
