@@ -18,7 +18,8 @@ function native(round) {
   const out = path.join(folder, `run-${round}`);
   heed(["train", "--task", "reverse", "--preset", "toy", "--threads", "1", "--steps", `${steps}`,
     "--save-every", `${steps}`, "--out", out]);
-  return JSON.parse(fs.readFileSync(path.join(out, "log.jsonl"), "utf8")).target_tokens_per_second;
+  const rows = fs.readFileSync(path.join(out, "log.jsonl"), "utf8").trim().split("\n");
+  return JSON.parse(rows.pop()).target_tokens_per_second;
 }
 
 /** The same, on a fresh page, and the longest that the page went without drawing, in milliseconds. */
