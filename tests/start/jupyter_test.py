@@ -33,6 +33,7 @@ class NotebookTest(unittest.TestCase):
         self.assertIn("8 2 8 1 7 2", shown(cells["translate"]))
         for name in ("explorer", "gpt-explorer"):
             self.assertIn(html.escape("<title>heed explain</title>"), shown(cells[name]))
+            self.assertIn(html.escape('<base href="about:srcdoc">'), shown(cells[name]))
         self.assertRegex(shown(cells["curves"]), r"(?s)<svg.*>validation<")
         self.assertGreater(len(shown(cells["generate"])), 200)
         self.assertIn("Exercise 6", shown(cells["check"]))
