@@ -71,10 +71,11 @@ JsonFields flattened(const JsonFields& file) {
 /// A value of the same kind as `value`, or else of the kind that the file has.
 ConfigValue read_like(ConfigValue value, const JsonFields& file, const std::string& name) {
   if (value.index() == 0) {
-    value = file[name].is_boolean()           ? ConfigValue(false)
-            : file[name].is_number_unsigned() ? ConfigValue(Index{0})
-            : file[name].is_number()          ? ConfigValue(0.0)
-                                              : ConfigValue("");
+    const json& given = file[name];
+    value = given.is_boolean()                        ? ConfigValue(false)
+            : given.is_number_integer() && given >= 0 ? ConfigValue(Index{0})
+            : given.is_number()                       ? ConfigValue(0.0)
+                                                      : ConfigValue("");
   }
   std::visit(
       [&](auto& kind) {

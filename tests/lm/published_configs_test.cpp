@@ -30,6 +30,14 @@ TEST_CASE("published configs give as many parameters as they do in transformers"
         published_config("qwen2.5-0.5b"));
 }
 
+TEST_CASE("a published config is read back as it was written") {
+  for (const std::string name : {"qwen2.5-0.5b", "qwen3-0.6b", "llama-3.2-1b"}) {
+    CAPTURE(name);
+    const nn::LanguageModelConfig config = published_config(name);
+    CHECK(lm::detail::config_from_json({lm::detail::config_to_json(config), "the copy"}) == config);
+  }
+}
+
 TEST_CASE("a published config that was changed or damaged is an error that names the key") {
   const std::string yarn = R"({"rope_scaling": {"rope_type": "yarn", "factor": 4.0}})";
   const std::vector<std::array<std::string, 3>> cases = {
